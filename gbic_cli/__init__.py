@@ -35,7 +35,7 @@ _HOMES = {
     "prepare": "api.preparing",
     "read_biclusters": "api.reading",
     "read_matrix": "api.reading",
-    "report": "api.drawing",
+    "report": "api.reporting",
     "run": "api.studies",
     "score": "api.measuring",
     "table": "api.writing",
@@ -47,7 +47,6 @@ if TYPE_CHECKING:
     from gbic_cli.api.datasets import generate as generate
     from gbic_cli.api.datasets import plan as plan
     from gbic_cli.api.drawing import plot as plot
-    from gbic_cli.api.drawing import report as report
     from gbic_cli.api.fitting import fit as fit
     from gbic_cli.api.inputs import BiclustersLike as BiclustersLike
     from gbic_cli.api.inputs import MatrixLike as MatrixLike
@@ -61,6 +60,7 @@ if TYPE_CHECKING:
     from gbic_cli.api.preparing import write_biclusters as write_biclusters
     from gbic_cli.api.reading import read_biclusters as read_biclusters
     from gbic_cli.api.reading import read_matrix as read_matrix
+    from gbic_cli.api.reporting import report as report
     from gbic_cli.api.studies import StudyResults as StudyResults
     from gbic_cli.api.studies import run as run
     from gbic_cli.api.verifying import verify as verify

@@ -150,7 +150,7 @@ def report(
     """Write one HTML page, which works offline, on a dataset, a suite or a study."""
     import logging
 
-    from gbic_cli.api import drawing as api
+    from gbic_cli.api import reporting as api
     from gbic_cli.formats.results import RESULTS_NAME
     from gbic_cli.formats.stored import MANIFEST
     from gbic_cli.model.matrix_options import READING_LOG

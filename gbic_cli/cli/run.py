@@ -76,7 +76,7 @@ def _report(study: "Study", workers: "Workers", wanted: bool) -> None:
         if wanted:
             say(f"{page} is up to date")
     elif wanted:
-        from gbic_cli.api.drawing import report
+        from gbic_cli.api.reporting import report
 
         if not (study.force and page.is_file()) and (kept := keep_aside(page)):
             complain(kept_message(kept))

@@ -16,13 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from gbic_cli.model.text import printable
-
-# Okabe and Ito's colours, which stay apart under every common colour blindness; then some of Paul Tol's.
-PALETTE = (
-    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"),
-    *("#332288", "#882255", "#999933", "#44AA99", "#AA4499", "#117733"),
-)
-INK, MUTED, FAINT = "#1A1A1A", "#5F6368", "#C4C7CC"
+from gbic_cli.plots.colours import INK, MUTED
 
 STYLE: dict[str, Any] = {
     "axes.axisbelow": True,
@@ -169,7 +163,3 @@ def distinct_labels(names: Iterable[str], max_length: int = 24) -> list[str]:
 def folded(names: Sequence[str], letters: int = FOLD_LETTERS) -> list[str]:
     """Return distinct labels in which a long name is folded into lines, because its end often tells it apart."""
     return [textwrap.fill(label, letters, break_on_hyphens=False) for label in distinct_labels(names, 4 * letters)]
-
-
-def colour_of(number: int) -> str:
-    return PALETTE[number % len(PALETTE)]

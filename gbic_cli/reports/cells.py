@@ -7,7 +7,8 @@ import numpy as np
 
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.types import Floats, Ints
-from gbic_cli.plots.charts.cells import ColourScale, colour_stops
+from gbic_cli.plots.colours import ColourScale, colour_stops
+from gbic_cli.plots.layouts.close_up import even_sample
 from gbic_cli.plots.source import MatrixView
 from gbic_cli.reports.parts import MAX_DRAWN_CELLS, compact
 
@@ -30,8 +31,7 @@ def row_steps(view: MatrixView, biclusters: Sequence[Bicluster]) -> list[int]:
 
 
 def sampled_rows(view: MatrixView) -> Ints:
-    count = min(view.shape[0], MAX_SAMPLED_ROWS, max(1, MAX_DRAWN_CELLS // view.shape[1]))
-    return np.linspace(0, view.shape[0] - 1, count).round().astype(np.int64)
+    return even_sample(view.shape[0], min(MAX_SAMPLED_ROWS, max(1, MAX_DRAWN_CELLS // view.shape[1])))
 
 
 def held_cells(view: MatrixView, shown: Sequence[Ints]) -> tuple[dict[str, Any], Floats]:

@@ -6,11 +6,14 @@ from typing import Any
 
 import yaml
 
+from gbic_cli.formats.biclusters.read import read_biclusters
 from gbic_cli.formats.biclusters.resolve import BiclusterList
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.plots.source import MatrixView
+from gbic_cli.plots.web.page import embedded
 from gbic_cli.reports.asked_vs_delivered import asked_vs_delivered, asked_vs_listed, pattern_of
 from gbic_cli.reports.explorer import explorer_data, summary_of
+from gbic_cli.reports.files import data_beside
 from gbic_cli.reports.parts import Table
 
 # The most biclusters of one solution that a page lists. Each takes about 1 kB and 1 ms.
@@ -54,3 +57,10 @@ def truth_data(truth: Path, biclusters: BiclusterList, max_listed: int) -> dict[
 
 def _as_yaml(settings: Any) -> str:
     return yaml.safe_dump(settings, sort_keys=False, default_flow_style=None, allow_unicode=True)
+
+
+def dataset_element(id: str, truth: Path, solutions: Mapping[str, Path], max_listed: int) -> str:
+    """Read one of a suite's datasets and the solutions in these files, and return the element that holds them."""
+    view = MatrixView.open(data := data_beside(truth))
+    found = {name: read_biclusters(path, view) for name, path in solutions.items()}
+    return embedded(id, dataset_data(data, truth, view, read_biclusters(truth, view), found, max_listed))

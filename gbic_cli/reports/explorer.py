@@ -12,11 +12,11 @@ from matplotlib.colors import to_hex
 from gbic_cli.measures.external import matches
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.text import counted
-from gbic_cli.plots.charts.bicluster import close_up_order
-from gbic_cli.plots.charts.cells import ColourScale, symbol_colours
-from gbic_cli.plots.charts.heatmap import reordered_marks
+from gbic_cli.plots.colours import ColourScale, symbol_colours
 from gbic_cli.plots.downsampling import downsample
 from gbic_cli.plots.layouts import maps
+from gbic_cli.plots.layouts.close_up import close_up_order
+from gbic_cli.plots.layouts.marks import reordered_marks
 from gbic_cli.plots.layouts.membership import shared
 from gbic_cli.plots.layouts.ordering import Order
 from gbic_cli.plots.measuring import measure_in_matrix
@@ -184,7 +184,7 @@ def _heatmap(
     number_of = {each.spanned(): number for number, each in enumerate([*planted, *found]) if each.cells}
     first, second = ([each for each, n in number_of.items() if (n >= len(planted)) == side] for side in (False, True))
     marks = reordered_marks(view, first, second, top=None)
-    outlined = [number_of[each] for layer, _ in marks.layers for each in layer]
+    outlined = [number_of[each] for each in (*marks.planted, *marks.found)]
     caption = "The matrix, reordered to bring biclusters together." if outlined else "The matrix as written."
     if len(outlined) < len(number_of):
         caption += f" {len(outlined)} of {len(number_of):,} are outlined, and the selection always is, in green."

@@ -7,11 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from gbic_cli.formats import safe_write
-from gbic_cli.plots.charts.cells import MISSING
-from gbic_cli.plots.figure import PALETTE
+from gbic_cli.plots.colours import MISSING, PALETTE
 from gbic_cli.plots.web.page import page
 from gbic_cli.reports.meanings import INTERNAL_TITLES, MEANINGS
 
@@ -41,18 +39,6 @@ class Number:
 class Table:
     headings: Sequence[str]
     rows: Sequence[Sequence[str | float | Number]]
-
-
-def columns_of(frame: pd.DataFrame) -> dict[str, Any]:
-    """Pack a frame for `records` in text.js: numbers as arrays, and each distinct text only once."""
-
-    def packed(column: "pd.Series[Any]") -> Any:
-        if column.dtype.kind in "biuf":
-            return compact(column.to_numpy()) if column.dtype.kind in "iu" else column.to_numpy()
-        codes, names = pd.factorize(column.fillna(""))
-        return {"names": list(names), "codes": compact(codes)}
-
-    return {name: packed(frame[name]) for name in frame.columns}
 
 
 def compact(counts: Any) -> Any:

@@ -11,7 +11,7 @@ from gbic_cli.measures.overview import varying_axes
 from gbic_cli.measures.statistics import COSTS, has_listed_datasets, lower_is_better, settings_of, values_of
 from gbic_cli.plots.figure import short_label
 from gbic_cli.reports.files import file_below
-from gbic_cli.reports.parts import columns_of
+from gbic_cli.reports.parts import compact
 
 # These keep the page small. Past them, it is the best runs and their logs that are left out.
 MAX_RUNS, MAX_LOGS = 20_000, 2000
@@ -53,3 +53,15 @@ def runs_data(results: Results, folder: Path, only: str | None = None) -> dict[s
 def log_end(folder: Path, log: str, count: int) -> list[str]:
     path = file_below(folder, log)
     return [short_label(line, MAX_LINE_LENGTH) for line in last_lines(path, count)] if path else []
+
+
+def columns_of(frame: pd.DataFrame) -> dict[str, Any]:
+    """Pack a frame for `records` in text.js: numbers as arrays, and each distinct text only once."""
+
+    def packed(column: "pd.Series[Any]") -> Any:
+        if column.dtype.kind in "biuf":
+            return compact(column.to_numpy()) if column.dtype.kind in "iu" else column.to_numpy()
+        codes, names = pd.factorize(column.fillna(""))
+        return {"names": list(names), "codes": compact(codes)}
+
+    return {name: packed(frame[name]) for name in frame.columns}

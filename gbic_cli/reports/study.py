@@ -24,11 +24,11 @@ from gbic_cli.measures.statistics import (
 )
 from gbic_cli.model.columns import STOPPED
 from gbic_cli.model.text import counted
-from gbic_cli.plots.charts.cells import colour_stops
 from gbic_cli.plots.charts.curves import level_positions
 from gbic_cli.plots.charts.league import COLOURS
-from gbic_cli.reports.parts import Number, Table, columns_of
-from gbic_cli.reports.runs import log_end, setting_of_runs
+from gbic_cli.plots.colours import colour_stops
+from gbic_cli.reports.parts import Number, Table
+from gbic_cli.reports.runs import columns_of, log_end, setting_of_runs
 
 # These keep the page small. It has the pairs of every measure.
 MAX_FAILURES = 500

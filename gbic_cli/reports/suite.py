@@ -1,6 +1,6 @@
 """The report on a suite, and on the study in it if there is one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
@@ -14,10 +14,9 @@ from gbic_cli.formats.stored import MANIFEST, ManifestEntry, read_manifest, read
 from gbic_cli.formats.triplet import TRUTH_JSON
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.text import counted, quoted
-from gbic_cli.plots.source import MatrixView
-from gbic_cli.plots.web.page import embedded
+from gbic_cli.plots.layouts.close_up import even_sample
 from gbic_cli.reports.current_results import current_results
-from gbic_cli.reports.dataset import dataset_data, truth_data
+from gbic_cli.reports.dataset import dataset_element, truth_data
 from gbic_cli.reports.files import data_beside, file_below
 from gbic_cli.reports.runs import runs_data, worst_first
 from gbic_cli.reports.study import describe_study
@@ -119,20 +118,14 @@ def describe_suite(folder: Path, chosen: Sequence[str], jobs: int) -> tuple[dict
 def _described(suite: Suite, datasets: Sequence[ManifestEntry], jobs: int) -> Iterator[str]:
     """Yield each dataset's element. Workers make them if there are enough to repay their start."""
     tasks = [
-        (f"dataset-{number}", suite.truth_of(dataset), suite.solutions_of(dataset.id, MAX_SOLUTIONS))
+        (f"dataset-{number}", suite.truth_of(dataset), suite.solutions_of(dataset.id, MAX_SOLUTIONS), MAX_LISTED)
         for number, dataset in enumerate(datasets)
     ]
     if (workers := min(jobs, len(tasks) // MIN_DATASETS_PER_WORKER)) < 2:
-        yield from (_element(*task) for task in tasks)
+        yield from (dataset_element(*task) for task in tasks)
         return
     with process_pool(workers, "spawn") as submit:  # Arrow's threads make a fork unsafe.
-        yield from (future.result() for future in [submit(_element, *task) for task in tasks])
-
-
-def _element(id: str, truth: Path, solutions: Mapping[str, Path]) -> str:
-    view = MatrixView.open(data := data_beside(truth))
-    found = {name: read_biclusters(path, view) for name, path in solutions.items()}
-    return embedded(id, dataset_data(data, truth, view, read_biclusters(truth, view), found, MAX_LISTED))
+        yield from (future.result() for future in [submit(dataset_element, *task) for task in tasks])
 
 
 def _truths(suite: Suite, datasets: Sequence[ManifestEntry]) -> dict[str, dict[str, Any]]:
@@ -154,7 +147,7 @@ def _worth_exploring(suite: Suite) -> list[ManifestEntry]:
     if replicates := count // max(len(settings), 1):
         spread = [dataset for datasets in settings for dataset in datasets[:replicates]]
     else:
-        spread = [settings[number][0] for number in np.linspace(0, len(settings) - 1, count).round().astype(int)]
+        spread = [settings[number][0] for number in even_sample(len(settings), count)]
     worst: list[str] = []
     if suite.results and suite.listed:
         runs = worst_first(suite.results)

@@ -17,7 +17,7 @@ from scipy.stats import hypergeom
 
 import gbic_cli
 from gbic_cli.plots import source
-from gbic_cli.plots.charts.cells import MISSING, ColourScale, symbol_colours
+from gbic_cli.plots.colours import MISSING, ColourScale, symbol_colours
 from gbic_cli.plots.kinds.maps import interactions_between
 from gbic_cli.plots.registry import PLOT_KINDS
 

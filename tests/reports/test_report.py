@@ -106,7 +106,7 @@ def test_a_dataset_without_pictures_keeps_its_truth(gbic, study, tmp_path):
 def test_run_draws_the_report_again_only_when_the_results_change(gbic, study, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(study.parents[1], tmp_path / "copy"))
     drawn = []
-    monkeypatch.setattr("gbic_cli.api.drawing.report", lambda folder, page, **options: drawn.append(page))
+    monkeypatch.setattr("gbic_cli.api.reporting.report", lambda folder, page, **options: drawn.append(page))
     assert "report.html is up to date" in gbic("run", "study.yaml", "-j", 1).err
     assert not drawn
     spec = json.loads(Path("study.yaml").read_text())

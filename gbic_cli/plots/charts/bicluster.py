@@ -12,18 +12,12 @@ from matplotlib.ticker import MaxNLocator
 
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.matrix import Matrix
-from gbic_cli.model.types import Floats, Ints, Mask
-from gbic_cli.plots.charts.cells import (
-    ColourScale,
-    add_colour_key,
-    cell_colours,
-    draw_cells,
-    is_dark,
-    label_axis,
-    set_tick_names,
-)
+from gbic_cli.model.types import Floats, Ints
+from gbic_cli.plots.charts.cells import add_colour_key, draw_cells, label_axis, set_tick_names
+from gbic_cli.plots.colours import FAINT, INK, MUTED, PALETTE, ColourScale, cell_colours, is_dark
 from gbic_cli.plots.downsampling import Downsampled, downsample
-from gbic_cli.plots.figure import FAINT, INK, MUTED, PALETTE, ChartFigure, short_label
+from gbic_cli.plots.figure import ChartFigure, short_label
+from gbic_cli.plots.layouts.close_up import close_up_order, even_sample
 from gbic_cli.plots.layouts.ordering import as_written
 from gbic_cli.plots.source import MatrixView, cell_texts, submatrix
 
@@ -51,7 +45,7 @@ def close_ups(view: MatrixView, biclusters: Sequence[Bicluster], reorder: bool =
     wanted = []
     for bicluster in biclusters:
         others = np.delete(np.arange(view.shape[0]), bicluster.rows)
-        sample = others[_even_sample(len(others), MAX_OTHER_PROFILES, len(bicluster.columns))]
+        sample = others[_lines_to_draw(len(others), MAX_OTHER_PROFILES, len(bicluster.columns))]
         wanted += [(bicluster.rows, bicluster.index[1]), (sample, bicluster.columns)]
     blocks = view.submatrices(wanted)
     return [
@@ -121,7 +115,7 @@ def _write_values(axes: Axes, image: Downsampled, scale: ColourScale | None, inc
 def _profiles_panel(figure: ChartFigure, axes: Axes, close_up: CloseUp, inches: float) -> None:
     """Draw a sample of the bicluster's rows as lines, over a sample of the other rows in grey."""
     rows, columns = close_up.cells.shape
-    cells = submatrix(close_up.cells, _even_sample(rows, MAX_PROFILES, columns), np.arange(columns))
+    cells = submatrix(close_up.cells, _lines_to_draw(rows, MAX_PROFILES, columns), np.arange(columns))
     shown, xs = cells.shape[0], np.arange(columns, dtype=float)
     heights = _set_up_heights(axes, np.vstack([cells.values, close_up.others]), cells, shown)
     opacity = float(np.clip(3 / np.sqrt(shown), 0.25, 0.9))
@@ -177,26 +171,6 @@ def _columns_title(close_up: CloseUp) -> str:
     return "Columns, sorted" if close_up.columns_sorted else "Columns"
 
 
-def _even_sample(count: int, max_count: int, width: int) -> Ints:
-    """Choose evenly spaced rows among `count`, and fewer of them if they are wide."""
-    max_count = min(max_count, max(MIN_PROFILES, MAX_POINTS // max(width, 1)))
-    return np.linspace(0, count - 1, min(count, max_count)).round().astype(np.int64)
-
-
-def close_up_order(bicluster: Bicluster, values: Floats, symbolic: Mask, reorder: bool = True) -> tuple[Ints, Ints]:
-    """Order a bicluster's rows by their means, and its columns so that the rows rise. `values` are its cells.
-
-    Numeric columns come first. Adjacent columns are taken for time points, and keep their order.
-    """
-    parts = [np.flatnonzero(~symbolic), np.flatnonzero(symbolic)]
-    rows = np.arange(len(values))
-    if reorder:
-        rows = np.argsort(-_means(values[:, max(parts, key=len)]), kind="stable")
-        if not all(len(part) < 2 or np.ptp(bicluster.columns[part]) < len(part) for part in parts):
-            parts = [part[_rising_order(values[:, part])] for part in parts]
-    return rows, np.concatenate(parts)
-
-
 def _close_up(bicluster: Bicluster, cells: Matrix, others: Floats, other_count: int, reorder: bool) -> CloseUp:
     rows, columns = close_up_order(bicluster, cells.values, cells.symbolic, reorder)
     title = f"Bicluster {short_label(bicluster.name)}: {cells.shape[0]:,} × {cells.shape[1]:,}"
@@ -205,19 +179,6 @@ def _close_up(bicluster: Bicluster, cells: Matrix, others: Floats, other_count: 
     )
 
 
-def _means(values: Floats) -> Floats:
-    present = np.isfinite(values)
-    return np.asarray(np.where(present, values, 0).sum(axis=1) / np.maximum(present.sum(axis=1), 1))
-
-
-def _rising_order(values: Floats) -> Ints:
-    """Return the order of columns along which the rows rise. A row that runs against the rest counts backwards."""
-    values = values[_even_sample(len(values), MAX_PROFILES, 1)]
-    if not values.size:
-        return np.arange(values.shape[1])
-    centred = np.nan_to_num(values - _means(values)[:, None], posinf=0, neginf=0)
-    centred /= np.maximum(np.abs(centred).max(axis=1, keepdims=True), 1e-300)
-    directions = np.sign(np.linalg.svd(centred, full_matrices=False)[0][:, 0])
-    directions *= -1 if directions.sum() < 0 else 1
-    trend = _means(np.where(np.isfinite(values), centred * directions[:, None], np.nan).T)
-    return np.argsort(trend.round(9), kind="stable")
+def _lines_to_draw(count: int, max_count: int, width: int) -> Ints:
+    """Choose evenly spaced rows among `count`, and fewer of them if they are wide."""
+    return even_sample(count, min(max_count, max(MIN_PROFILES, MAX_POINTS // max(width, 1))))

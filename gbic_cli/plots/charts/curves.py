@@ -13,7 +13,8 @@ from gbic_cli.measures.overview import Curves, exponents, is_score, numbers_of
 from gbic_cli.measures.statistics import COSTS
 from gbic_cli.model.types import Floats
 from gbic_cli.plots.charts.cells import set_tick_names
-from gbic_cli.plots.figure import INK, MUTED, ChartFigure, colour_of, short_label
+from gbic_cli.plots.colours import INK, MUTED, colour_of
+from gbic_cli.plots.figure import ChartFigure, short_label
 
 # Each variant has its own marker, filled or hollow, so that print without colour tells 24 of them apart.
 SHAPES: tuple[Any, ...] = (*"osD^vP<X>*d", (4, 1, 0))

@@ -1,54 +1,26 @@
 """Heatmaps of the whole matrix with its biclusters, and the layout in which each bicluster is one block."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from gbic_cli.measures.external import matches
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.text import counted
-from gbic_cli.model.types import Ints
-from gbic_cli.plots.charts.cells import ColourScale, add_colour_key, draw_cells, draw_image, label_axis
-from gbic_cli.plots.charts.outlines import (
-    FOUND,
-    PLANTED,
-    Layers,
-    add_outline_key,
-    clutter_score,
-    draw_lanes,
-    draw_outlines,
-)
+from gbic_cli.plots.charts.cells import add_colour_key, draw_cells, draw_image, label_axis
+from gbic_cli.plots.charts.outlines import FOUND, PLANTED, add_outline_key, draw_lanes, draw_outlines
+from gbic_cli.plots.colours import ColourScale
 from gbic_cli.plots.downsampling import Downsampled, downsample
 from gbic_cli.plots.figure import ChartFigure
 from gbic_cli.plots.layouts import ordering
-from gbic_cli.plots.layouts.membership import runs
-from gbic_cli.plots.registry import PLOT_KINDS
+from gbic_cli.plots.layouts.marks import marks_as_written, reordered_marks
 from gbic_cli.plots.source import MatrixView
 
-# Without `top`, outlines are dropped until their clutter score is readable, in all and on average for each bicluster.
-MAX_OUTLINED, MIN_OUTLINED = PLOT_KINDS["heatmap"].default_top, 3
-MAX_CLUTTER, MAX_CLUTTER_EACH = 300, 16
-SHRINK_RANGE = 0.3, 0.85  # Each try keeps this share of the outlines, so that it neither overshoots nor crawls.
 MAX_LANES = 24  # More lanes in the margins would leave the heatmap too little room.
 PLOT_SHARE = 0.7  # A heatmap takes at least this share of the figure's width and height, so no pixel is lost.
 FADE_OPACITY = 185  # Of 255. Faded cells recede, and their pattern can still be made out.
 
 Limits = tuple[float, float] | None
-
-
-@dataclass(frozen=True)
-class Marks:
-    """The orders of the rows and columns, and the biclusters to mark, which are the first sets of both orders."""
-
-    rows: ordering.Order
-    columns: ordering.Order
-    layers: Layers
-
-    @property
-    def count(self) -> int:
-        return sum(len(biclusters) for biclusters, _ in self.layers)
 
 
 def heatmap(
@@ -71,28 +43,27 @@ def heatmap(
     if outlined:
         marks = reordered_marks(view, biclusters, found or [], top)
     else:
-        marks = _marks_as_written(view, biclusters, found or [], top or MAX_LANES // (2 if found else 1))
-    image = downsample(
-        view, marks.rows, marks.columns, _pixels(figure), marks.count if outlined and not to_scale else 0
-    )
+        marks = marks_as_written(view, biclusters, found or [], top or MAX_LANES // (2 if found else 1))
+    layers = [(marks.planted, PLANTED), (marks.found, FOUND)]
+    enlarged = len(marks.planted) + len(marks.found) if outlined and not to_scale else 0
+    image = downsample(view, marks.rows, marks.columns, _pixels(figure), enlarged)
     scale = ColourScale.of(image, limits)
     _draw(figure, axes, image, scale, _inches(figure))
     if fade:
         _fade(figure, axes, image)
     if outlined:
-        draw_outlines(figure, axes, image, marks.layers)
+        draw_outlines(figure, axes, image, layers)
     elif biclusters or found:
-        draw_lanes(figure, axes, image, marks.layers, _inches(figure))
+        draw_lanes(figure, axes, image, layers, _inches(figure))
     add_colour_key(figure, [axes], image, scale)
     if found is not None:
         add_outline_key(figure, outlined)
-    (planted_marked, _), (found_marked, _) = marks.layers
-    if len(planted_marked) < len(biclusters):
+    if len(marks.planted) < len(biclusters):
         kind = "biclusters" if found is None else "planted biclusters"
-        figure.note(f"The first {len(planted_marked)} of {len(biclusters):,} {kind} are marked.")
-    if found and len(found_marked) < len(found):
+        figure.note(f"The first {len(marks.planted)} of {len(biclusters):,} {kind} are marked.")
+    if found and len(marks.found) < len(found):
         which = ", among them the match of each marked planted one" if biclusters else ""
-        figure.note(f"{len(found_marked)} of {len(found):,} found biclusters are marked{which}.")
+        figure.note(f"{len(marks.found)} of {len(found):,} found biclusters are marked{which}.")
 
 
 def layout(figure: ChartFigure, view: MatrixView, biclusters: Sequence[Bicluster], limits: Limits = None) -> None:
@@ -111,73 +82,6 @@ def layout(figure: ChartFigure, view: MatrixView, biclusters: Sequence[Bicluster
         axis.set_label_text(f"{distinct} of biclusters, with {counted(order.repeats, 'repeat')}")
     if image.pooled:
         figure.note("Cells are pooled.")
-
-
-def reordered_marks(
-    view: MatrixView, planted: Sequence[Bicluster], found: Sequence[Bicluster], top: int | None
-) -> Marks:
-    """Reorder the matrix for the first `top` planted biclusters or, without `top`, for as many as stay readable.
-
-    A planted bicluster is never marked without its match, or it would look missed. Found ones that match none follow.
-    """
-    partners, extras = _partners(planted, found)
-    count = min(len(planted), top or MAX_OUTLINED)
-    found_count = min(len(found), top or MAX_OUTLINED)
-    while True:
-        first, second = planted[:count], _found_to_mark(partners[:count], extras, found_count)
-        rows, columns = ordering.reorder(
-            first, second, _others(planted, found, first, second), view.shape[0], view.symbolic
-        )
-        pieces = np.array(
-            [len(runs(rows.places[n])) * len(runs(columns.places[n])) for n in range(count + len(second))]
-        )
-        shrink = [1.0, 1.0] if top else [_shrinkage(first, pieces[:count]), _shrinkage(second, pieces[count:])]
-        if min(shrink) == 1:
-            return Marks(rows, columns, [(first, PLANTED), (second, FOUND)])
-        found_count = max(MIN_OUTLINED, int(len(second) * shrink[1])) if shrink[1] < 1 else found_count
-        # Matches go only together with their planted biclusters, and only when no extra one is left to drop.
-        only_matches = len(second) == sum(each is not None for each in partners[:count])
-        count = min(count, max(MIN_OUTLINED, int(count * (min(shrink) if only_matches else shrink[0]))))
-
-
-def _shrinkage(biclusters: Sequence[Bicluster], pieces: Ints) -> float:
-    """Return the share of these outlines to keep in the next try, which is 1 if they are readable."""
-    clutter, room = clutter_score(biclusters, pieces), min(MAX_CLUTTER, MAX_CLUTTER_EACH * len(biclusters))
-    if len(biclusters) <= MIN_OUTLINED or clutter <= room:
-        return 1.0
-    return float(np.clip(np.cbrt(room / clutter), *SHRINK_RANGE))  # Clutter grows about with the cube of their number.
-
-
-def _partners(
-    planted: Sequence[Bicluster], found: Sequence[Bicluster]
-) -> tuple[list[Bicluster | None], list[Bicluster]]:
-    """Return each planted bicluster's match, as `gbic score --matches` pairs them, and the found ones left over."""
-    indices = [pair["found_index"] for pair in matches(planted, found)]
-    partners = [None if index is None else found[index] for index in indices[: len(planted)]]
-    return partners, [found[index] for index in indices[len(planted) :]]
-
-
-def _found_to_mark(partners: Sequence[Bicluster | None], extras: Sequence[Bicluster], count: int) -> list[Bicluster]:
-    """Return all the partners, and enough extra biclusters to make up `count`."""
-    matched = [each for each in partners if each is not None]
-    return [*matched, *extras[: max(0, count - len(matched))]]
-
-
-def _others(
-    planted: Sequence[Bicluster], found: Sequence[Bicluster], first: Sequence[Bicluster], second: Sequence[Bicluster]
-) -> list[Bicluster]:
-    marked = set(second)
-    return [*planted[len(first) :], *(each for each in found if each not in marked)]
-
-
-def _marks_as_written(view: MatrixView, planted: Sequence[Bicluster], found: Sequence[Bicluster], top: int) -> Marks:
-    """Keep the matrix's own order, and mark the first `top` planted biclusters and their matches."""
-    partners, extras = _partners(planted, found)
-    first, second = planted[:top], _found_to_mark(partners[:top], extras, top)
-    ranked = [*first, *second, *_others(planted, found, first, second)]
-    rows = ordering.as_written([b.rows for b in ranked], view.shape[0])
-    columns = ordering.as_written([b.columns for b in ranked], view.shape[1])
-    return Marks(rows, columns, [(first, PLANTED), (second, FOUND)])
 
 
 def _inches(figure: ChartFigure) -> tuple[float, float]:

@@ -11,7 +11,8 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox, IdentityTransform
 
 from gbic_cli.model.types import Floats
-from gbic_cli.plots.figure import INK, short_label
+from gbic_cli.plots.colours import INK
+from gbic_cli.plots.figure import short_label
 
 # A name may lie in the corner of a block that is this many times its own size.
 MIN_BLOCK_TO_LABEL = 2.5

@@ -12,7 +12,8 @@ from matplotlib.patches import Rectangle
 from gbic_cli.measures.overview import is_score
 from gbic_cli.measures.statistics import COSTS
 from gbic_cli.plots.charts.curves import BASELINE_STYLES
-from gbic_cli.plots.figure import COLUMN_INCHES, INK, PAGE_INCHES, ChartFigure, distinct_labels, folded
+from gbic_cli.plots.colours import INK
+from gbic_cli.plots.figure import COLUMN_INCHES, PAGE_INCHES, ChartFigure, distinct_labels, folded
 
 # In inches: a cell that holds a number, a line of a label, and one of its letters.
 CELL_WIDTH, LINE_HEIGHT, LETTER_WIDTH = 0.3, 0.125, 0.058

@@ -16,9 +16,9 @@ from matplotlib.transforms import Bbox
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.text import counted
 from gbic_cli.model.types import Floats
-from gbic_cli.plots.charts.cells import MISSING, is_dark, text_colour_on
 from gbic_cli.plots.charts.labels import Label, LabelPlacer
-from gbic_cli.plots.figure import INK, MUTED, PALETTE, ChartFigure, colour_of, short_label
+from gbic_cli.plots.colours import INK, MISSING, MUTED, PALETTE, colour_of, is_dark, text_colour_on
+from gbic_cli.plots.figure import ChartFigure, short_label
 from gbic_cli.plots.layouts import maps
 
 LINK_COLOUR = "#8E959E"

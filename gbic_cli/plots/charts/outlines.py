@@ -12,15 +12,17 @@ from matplotlib.transforms import Bbox
 
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.types import Floats, Ints
-from gbic_cli.plots.charts.cells import text_colour_on
 from gbic_cli.plots.charts.labels import Label, LabelPlacer
+from gbic_cli.plots.colours import INK, PALETTE, colour_of, text_colour_on
 from gbic_cli.plots.downsampling import Bins, Downsampled
-from gbic_cli.plots.figure import INK, PALETTE, ChartFigure, colour_of, short_label
-from gbic_cli.plots.layouts.membership import runs, shared
+from gbic_cli.plots.figure import ChartFigure, short_label
+from gbic_cli.plots.layouts.marks import clutter_score
+from gbic_cli.plots.layouts.membership import runs
 
 MAX_PIECES = 150  # For one bicluster. More rectangles would hide the cells, and swell an SVG.
 MAX_LABELLED_PIECES = 4  # A bicluster's name is repeated on this many pieces at most.
 MIN_LABELLED_AREA = 1 / 3  # Of its largest piece. A smaller one is not worth a label.
+MAX_LABELS = 40  # Where there would be more, each bicluster is named only once.
 LANE_INCHES = 0.09
 
 
@@ -42,12 +44,6 @@ PLANTED = OutlineStyle(INK, "white", (), "white", INK)
 FOUND = OutlineStyle("#FFE100", INK, (2.5, 2), "#FFEE70", PALETTE[4])
 
 Layers = Sequence[tuple[Sequence[Bicluster], OutlineStyle]]
-
-
-def clutter_score(biclusters: Sequence[Bicluster], pieces: Ints) -> float:
-    """Count the pieces of outline, with more weight for those of biclusters that overlap others."""
-    common = shared([b.rows for b in biclusters]) * shared([b.columns for b in biclusters])
-    return float(pieces @ (common.sum(axis=1) / np.maximum(common.diagonal(), 1)) ** 2)
 
 
 def _runs(bins: Bins, number: int) -> Ints:
@@ -74,7 +70,7 @@ def _pieces(figure: ChartFigure, image: Downsampled, number: int) -> Floats:
     return pieces[:MAX_PIECES].astype(float)
 
 
-def draw_outlines(figure: ChartFigure, axes: Axes, image: Downsampled, layers: Layers, max_labels: int = 40) -> None:
+def draw_outlines(figure: ChartFigure, axes: Axes, image: Downsampled, layers: Layers) -> None:
     """Outline and name the biclusters of each layer."""
     numbers = itertools.count()
     shapes = [[_pieces(figure, image, next(numbers)) for _ in biclusters] for biclusters, _ in layers]
@@ -97,9 +93,8 @@ def draw_outlines(figure: ChartFigure, axes: Axes, image: Downsampled, layers: L
             areas = (rectangles[:MAX_LABELLED_PIECES, 2] - rectangles[:MAX_LABELLED_PIECES, 0]).prod(axis=1)
             for rank, piece in enumerate(rectangles[:MAX_LABELLED_PIECES][areas >= areas.max() * MIN_LABELLED_AREA]):
                 named.append((rank, Label(bicluster.name, Bbox(piece[[0, 2]]), text_colour_on(background), background)))
-    # Where many are named, each is named once.
     named.sort(key=lambda pair: pair[0])
-    axes.add_artist(LabelPlacer(axes, [label for rank, label in named if not rank or len(named) <= max_labels]))
+    axes.add_artist(LabelPlacer(axes, [label for rank, label in named if not rank or len(named) <= MAX_LABELS]))
 
 
 def _needs_colours(biclusters: Sequence[Bicluster], pieces: Sequence[Floats]) -> bool:

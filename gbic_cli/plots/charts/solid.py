@@ -14,7 +14,8 @@ from matplotlib.colors import LightSource
 from gbic_cli.model.types import Floats
 from gbic_cli.plots.charts.labels import Label, LabelPlacer
 from gbic_cli.plots.charts.maps import box_around
-from gbic_cli.plots.figure import INK, MUTED, ChartFigure, short_label
+from gbic_cli.plots.colours import INK, MUTED
+from gbic_cli.plots.figure import ChartFigure, short_label
 from gbic_cli.plots.layouts.forest import Tiles
 from gbic_cli.plots.layouts.terrain import Terrain
 

@@ -8,7 +8,8 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from gbic_cli.measures.statistics import ALPHA, undecided_sets
-from gbic_cli.plots.figure import INK, ChartFigure, colour_of, folded
+from gbic_cli.plots.colours import INK, colour_of
+from gbic_cli.plots.figure import ChartFigure, folded
 
 # More lines than these cannot be read.
 MAX_RANKED = 40

@@ -9,8 +9,9 @@ from matplotlib.colors import to_rgba
 
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.text import counted, quoted
+from gbic_cli.plots.colours import INK, MUTED, colour_of
 from gbic_cli.plots.drawing import Plot
-from gbic_cli.plots.figure import INK, MUTED, ChartFigure, colour_of, short_label
+from gbic_cli.plots.figure import ChartFigure, short_label
 from gbic_cli.plots.layouts.flows import Group, lay_out
 from gbic_cli.plots.web.view_page import offer_page
 

@@ -17,10 +17,10 @@ from gbic_cli.model.matrix import Matrix
 from gbic_cli.model.text import counted
 from gbic_cli.model.types import Floats
 from gbic_cli.plots.charts import solid
-from gbic_cli.plots.charts.cells import ColourScale, add_colour_key, cell_colours
+from gbic_cli.plots.charts.cells import add_colour_key
+from gbic_cli.plots.colours import INK, PALETTE, ColourScale, cell_colours
 from gbic_cli.plots.downsampling import unpooled
 from gbic_cli.plots.drawing import Plot
-from gbic_cli.plots.figure import INK, PALETTE
 from gbic_cli.plots.layouts import forest as layouts
 from gbic_cli.plots.layouts.membership import concatenated
 from gbic_cli.plots.source import submatrix

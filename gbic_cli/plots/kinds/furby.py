@@ -13,11 +13,12 @@ from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.matrix import Matrix
 from gbic_cli.model.text import counted
 from gbic_cli.model.types import Floats, Ints
-from gbic_cli.plots.charts.cells import ColourScale, add_colour_key, cell_colours, symbol_colours
+from gbic_cli.plots.charts.cells import add_colour_key
 from gbic_cli.plots.charts.maps import add_plane, extremes
+from gbic_cli.plots.colours import INK, ColourScale, cell_colours, symbol_colours
 from gbic_cli.plots.downsampling import unpooled
 from gbic_cli.plots.drawing import Plot
-from gbic_cli.plots.figure import INK, ChartFigure, short_label
+from gbic_cli.plots.figure import ChartFigure, short_label
 from gbic_cli.plots.layouts import furby
 from gbic_cli.plots.layouts.maps import strongest_links
 from gbic_cli.plots.web.view_page import colour_bar, offer_page

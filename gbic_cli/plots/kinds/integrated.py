@@ -17,8 +17,9 @@ from gbic_cli.model.text import counted
 from gbic_cli.model.types import Floats
 from gbic_cli.plots.charts import maps
 from gbic_cli.plots.charts.labels import Label, LabelPlacer
+from gbic_cli.plots.colours import INK, MUTED, PALETTE
 from gbic_cli.plots.drawing import Plot
-from gbic_cli.plots.figure import INK, MUTED, PALETTE, ChartFigure, distinct_labels
+from gbic_cli.plots.figure import ChartFigure, distinct_labels
 from gbic_cli.plots.kinds.enrichment import ALPHA
 from gbic_cli.plots.kinds.maps import LINKS, links_between
 from gbic_cli.plots.layouts.forces import on_lattice, place_graph

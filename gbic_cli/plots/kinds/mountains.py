@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from gbic_cli.plots.charts import solid
-from gbic_cli.plots.charts.cells import MISSING
+from gbic_cli.plots.colours import MISSING
 from gbic_cli.plots.drawing import Plot
 from gbic_cli.plots.kinds.maps import colour_by
 from gbic_cli.plots.layouts.terrain import terrain

@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.cm import ScalarMappable
 
-from gbic_cli.plots.charts.cells import colour_stops
+from gbic_cli.plots.colours import colour_stops
 from gbic_cli.plots.drawing import Plot
 from gbic_cli.plots.web.page import HERE, page
 
