@@ -11,7 +11,8 @@ from math import inf, nan
 from pathlib import Path
 from typing import NamedTuple
 
-from gbic_cli.formats.matrices.dialect import MISSING, SEPARATORS, common_separator, is_number, is_text
+from gbic_cli.formats.matrices.cells import MISSING, is_number, is_text
+from gbic_cli.formats.matrices.dialect import SEPARATORS, common_separator
 from gbic_cli.formats.text import folded, numbered_lines, read_text, split_line
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.text import quoted

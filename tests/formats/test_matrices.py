@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 
 import gbic_cli
 from gbic_cli import InputError
-from gbic_cli.formats.matrices import row_chunks, source
+from gbic_cli.formats.matrices import source
 from gbic_cli.formats.matrices.read import as_matrix, read_labels, read_matrix, stream_matrix
 from gbic_cli.formats.matrices.registry import MATRIX_FORMATS, matrix_format
 from gbic_cli.model.resources import SCHEMAS
@@ -75,7 +75,7 @@ def test_with_or_without_header_and_labels(tmp_path, header, index, kind):
 @pytest.mark.parametrize("separator", ["\t", ",", ";", " "])
 @pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC])
 def test_mixed_columns_with_gaps_in_many_chunks(tmp_path, monkeypatch, separator, quoting):
-    monkeypatch.setattr(row_chunks, "CHUNK_CELLS", 100)
+    monkeypatch.setattr("gbic_cli.formats.text.CHUNK_CHARACTERS", 1000)
     rng = np.random.default_rng(0)
     kinds = [lambda: rng.normal(size=90), lambda: rng.choice(["AA", "Aa", "aa", 'a, "b"'], 90)]
     frame = pd.DataFrame({f"s{n}": kinds[n % 3 == 1]() for n in range(7)}, [f"gene {n}, é" for n in range(90)])
@@ -132,6 +132,7 @@ def test_what_is_past_a_limit_is_refused(tmp_path, monkeypatch):
         with pytest.raises(InputError, match="announces"):
             read(tmp_path, f"%%MatrixMarket matrix coordinate real general\n{sizes}\n", "matrix.mtx")
     monkeypatch.setattr("gbic_cli.formats.text.MAX_LINE", 30)
+    monkeypatch.setattr("gbic_cli.formats.text.CHUNK_CHARACTERS", 20)
     with pytest.raises(InputError, match="line 5 is past the limit"):
         read(tmp_path, CLEAN + "1" * 30)
     monkeypatch.setattr("gbic_cli.formats.text.MAX_TEXT", 30)
@@ -160,7 +161,7 @@ def test_a_damaged_file_is_named(tmp_path, suffix):
     ],
 )
 def test_every_format_that_we_write(tmp_path, monkeypatch, dataset):
-    monkeypatch.setattr(row_chunks, "CHUNK_CELLS", 50)
+    monkeypatch.setattr("gbic_cli.formats.text.CHUNK_CHARACTERS", 1000)
     monkeypatch.setattr(source, "BLOCK_CELLS", 100)
     formats = list(MATRIX_FORMATS)
     spec = {"dataset": {"rows": 300, "columns": 8, **dataset}, "biclusters": {"count": 1, "rows": 5, "columns": 4}}

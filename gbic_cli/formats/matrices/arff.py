@@ -13,7 +13,7 @@ from gbic_cli.formats.matrices.columns import choose_columns
 from gbic_cli.formats.matrices.delimited import open_delimited
 from gbic_cli.formats.matrices.dialect import TableDialect, missing_words
 from gbic_cli.formats.matrices.source import ColumnTypes, MatrixSource, merged_order
-from gbic_cli.formats.text import numbered_lines
+from gbic_cli.formats.text import chunks_of, numbered_lines
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix_options import MatrixOptions
 from gbic_cli.model.text import quoted
@@ -52,7 +52,7 @@ def open_arff(path: Path, options: MatrixOptions) -> MatrixSource:
                 line = ",".join(_cells(line, zeros, missing, f"{path}, line {number}")) + "\n"
             yield number, line
 
-    dialect = TableDialect(lines, ",", names, columns, missing=missing_words(options))
+    dialect = TableDialect(lambda: chunks_of(lines()), ",", names, columns, missing=missing_words(options))
     types = ColumnTypes(np.array([attribute.kind == "{" for attribute in kept], dtype=bool), alphabet)
     return open_delimited(path, "an ARFF file", dialect, types)
 

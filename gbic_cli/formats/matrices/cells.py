@@ -4,7 +4,7 @@ Arrow converts all cells of a chunk as one long array, so a table's width costs 
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,6 @@ INTEGER = re.compile(r"[-+]?\d{1,18}")
 # G-Bic prints the least integer for each cell of a missing background.
 GBIC_MISSING = -2147483648
 
-_MAX_BYTES = 2**31 - 2  # Arrow counts the bytes of text in 32 bits.
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")
 
 
@@ -40,28 +39,31 @@ def as_key(cell: str) -> str:
 class Cells:
     """The cells of some lines of text, which stay where they are in that text. A ragged line raises a ValueError."""
 
-    def __init__(self, lines: Sequence[str], separator: str, width: int) -> None:
-        self.text, self.shape = "".join(lines).encode(), (len(lines), width)
-        if len(self.text) > _MAX_BYTES:
-            raise ValueError("its lines are too long")
-        letters = np.frombuffer(self.text, np.uint8)
-        self.ends = np.flatnonzero((letters == ord(separator)) | (letters == ord("\n")))
-        if len(self.ends) != len(lines) * width or (letters[self.ends[width - 1 :: width]] != ord("\n")).any():
+    def __init__(self, text: bytes, separator: str, shape: tuple[int, int]) -> None:
+        self.text, self.shape, self.letters = text, shape, np.frombuffer(text, np.uint8)
+        self.ends = np.flatnonzero((self.letters == ord(separator)) | (self.letters == ord("\n")))
+        line_ends = self.ends[shape[1] - 1 :: shape[1]]
+        if len(self.ends) != shape[0] * shape[1] or (self.letters[line_ends] != ord("\n")).any():
             raise ValueError("a line has too few or too many cells")
 
+    def any_empty(self) -> bool:
+        return bool((np.diff(self.ends, prepend=-1) == 1).any())
+
     def texts(self, field: int) -> list[str]:
-        """Give the cells of one field as they are written."""
-        stops = self.ends[field :: self.shape[1]]
-        starts = self.ends[np.arange(field - 1, len(self.ends) - 1, self.shape[1])] + 1
-        starts[0] *= field > 0
-        return [self.text[start:stop].decode() for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]
+        """Give the cells of one field as they are written. They are gathered with their separators, and split there."""
+        ends = self.ends.reshape(self.shape)
+        before = ends[:, field - 1] if field else np.append(-1, ends[:-1, -1])
+        lengths = ends[:, field] - before
+        stops = np.cumsum(lengths)
+        text = self.letters.take(np.repeat(ends[:, field] + 1 - stops, lengths) + np.arange(stops[-1])).tobytes()
+        return text[:-1].decode().split(chr(text[-1]))
 
     def numbers(self, fields: Ints, decimal_mark: str, missing: Collection[str]) -> Floats:
         """Parse these fields as numbers. A word that does not stand for a missing value raises a ValueError."""
         text = self.text.translate(_SWAP_MARKS) if decimal_mark == "," else self.text
         wanted = self._mask(fields)
         # A number ends in a digit, so only the few cells that do not are looked up among the missing values.
-        last_letters = np.frombuffer(text, np.uint8).take(self.ends - 1)
+        last_letters = self.letters.take(self.ends - 1)
         try:
             present = self._present(wanted, wanted & (last_letters - ord("0") > 9), missing)
             parsed = self._array(text, present).cast("double")
@@ -103,8 +105,10 @@ class Cells:
         """View the text as an Arrow array of cells and separators in turn. All but the wanted cells are null."""
         import pyarrow as pa
 
-        offsets = np.empty(2 * len(self.ends) + 1, np.int32)
-        ends = self.ends.astype(np.int32)
-        offsets[0], offsets[1::2], offsets[2::2] = 0, ends, ends + 1
+        # Each cell's end and the next one's start are the halves of one number. MAX_LINE keeps them under 2³¹.
+        pairs = np.zeros(len(self.ends) + 1, np.int64)
+        np.multiply(self.ends, 2**32 + 1, out=pairs[1:])
+        pairs[1:] += 2**32
+        offsets = pairs.view(np.int32)[1:]
         valid = np.packbits(wanted.astype("<u2").view(np.uint8), bitorder="little")
         return pa.Array.from_buffers(pa.string(), len(offsets) - 1, [*map(pa.py_buffer, (valid, offsets, text))])

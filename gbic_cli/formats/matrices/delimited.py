@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from gbic_cli.formats.matrices.source import (
     declared_types,
     natural_order,
 )
-from gbic_cli.formats.text import folded
+from gbic_cli.formats.text import SMALL_CHUNKS, folded
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.text import quoted
 from gbic_cli.model.types import Floats, Ints
@@ -34,7 +35,7 @@ MAX_SYMBOLS_IN_A_COLUMN = 1000
 # A column holds names if it has so many words, for such a share of the rows, and no other column has any of them.
 MIN_NAMES, NAMES_SHARE = 10, 0.5
 # A column that is still empty after so many chunks, some megabytes of text, is taken as numeric.
-_CHUNKS_FOR_TYPES = 8
+_CHUNKS_FOR_TYPES = 16
 # One thread finds the cells, and it keeps no more than these busy with parsing them.
 _MAX_THREADS = 6
 
@@ -79,9 +80,13 @@ class Table:
         def block(rows: RowChunk) -> Block:
             return None if self.dialect.columns.label is None else rows.labels, self._values(rows, types)
 
+        chunks = self.chunks()
+        yield from map(block, islice(chunks, SMALL_CHUNKS))  # A small table is read sooner than threads start.
+        if (following := next(chunks, None)) is None:
+            return
         threads, waiting = min(available_cores(), _MAX_THREADS), deque[Future[Block]]()
         with ThreadPoolExecutor(threads) as pool:
-            for rows in self.chunks():
+            for rows in chain([following], chunks):
                 waiting.append(pool.submit(block, rows))
                 if len(waiting) > 2 * threads:
                     yield waiting.popleft().result()

@@ -4,21 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 from gbic_cli.formats.matrices import doubts
-from gbic_cli.formats.matrices.cells import INTEGER
-from gbic_cli.formats.matrices.cells import MISSING as MISSING
-from gbic_cli.formats.matrices.cells import is_number as is_number
-from gbic_cli.formats.matrices.cells import is_text as is_text
+from gbic_cli.formats.matrices.cells import INTEGER, MISSING, is_number, is_text
 from gbic_cli.formats.matrices.columns import Columns, choose_columns
-from gbic_cli.formats.text import split_line
+from gbic_cli.formats.text import LineChunk, split_line
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix_options import MatrixOptions, listed
 from gbic_cli.model.text import counted, quoted
 
 Lines = Callable[[], Iterator[tuple[int, str]]]
+Chunks = Callable[[], Iterator[LineChunk]]
 
 SEPARATORS = "\t;,| "
 # The sample holds the titles and a few dozen rows, and is cut to SAMPLE_CELLS columns so that width costs nothing.
@@ -46,11 +44,11 @@ _LABEL_HEADING = re.compile(
 class TableDialect:
     """How a table of text is laid out.
 
-    `lines` yields the lines below the header, with their numbers. Fields count from 0 along a line, and there are as
-    many as `names`, which are empty without a header. `padding_fields` are the table's empty margins.
+    `body` yields the lines below the header. Fields count from 0 along a line, and there are as many as `names`,
+    which are empty without a header. `padding_fields` are the table's empty margins.
     """
 
-    lines: Lines
+    body: Chunks
     separator: str
     names: Sequence[str]
     columns: Columns
@@ -72,7 +70,7 @@ def common_separator(lines: Sequence[str], candidates: str, default: str) -> str
     return candidates[ranks.index(max(ranks))] if any(counts) else default
 
 
-def detect_dialect(path: Path, lines: Lines, top: dict[int, str], options: MatrixOptions) -> TableDialect:
+def detect_dialect(path: Path, chunks: Chunks, top: dict[int, str], options: MatrixOptions) -> TableDialect:
     """Work out a table's dialect from `top`, its first lines, as far as the options do not settle it."""
     separator, missing = _table_separator(list(top.values())), missing_words(options)
     rows = {number: split_line(line, separator) for number, line in top.items()}
@@ -112,7 +110,7 @@ def detect_dialect(path: Path, lines: Lines, top: dict[int, str], options: Matri
     skipped = numbers[titles] - (not has_header)
     value_fields = columns.values[2:3] if options.get("long") else columns.values
     return TableDialect(
-        lines=lambda: islice(lines(), skipped, None),
+        body=lambda: _after_line(chunks(), skipped),
         separator=separator,
         names=names,
         columns=replace(
@@ -126,6 +124,12 @@ def detect_dialect(path: Path, lines: Lines, top: dict[int, str], options: Matri
         ),
         missing=missing,
     )
+
+
+def _after_line(chunks: Iterator[LineChunk], last: int) -> Iterator[LineChunk]:
+    for numbers, text in chunks:
+        if (skipped := max(0, last + 1 - numbers[0])) < len(numbers):
+            yield LineChunk(numbers[skipped:], text.split(b"\n", skipped)[-1])
 
 
 def _has_header(sample: "_Sample", first: list[str], options: MatrixOptions) -> bool:

@@ -19,7 +19,7 @@ from gbic_cli.formats.matrices.dialect import (
     missing_words,
 )
 from gbic_cli.formats.matrices.source import ColumnTypes, MatrixSource
-from gbic_cli.formats.text import split_line
+from gbic_cli.formats.text import chunks_of, split_line
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix_options import MatrixOptions
 from gbic_cli.model.text import counted, quoted
@@ -27,7 +27,7 @@ from gbic_cli.model.text import counted, quoted
 _GCT = re.compile(r'["\s,;]*#(1\.[23])["\s,;|]*$')
 _GEO = re.compile(r'[\s"]*(!Series_|!series_matrix_table_begin|\^(DATABASE|DATASET|SERIES)\b|!dataset_)', re.IGNORECASE)
 _GEO_TABLE = re.compile(r'[\s"]*!(series_matrix|dataset)_table_(begin|end)', re.IGNORECASE)
-_PCL = re.compile(r"\bGWEIGHT\b", re.IGNORECASE)
+_PCL = re.compile(r"\bGWEIGHT\b")
 _EWEIGHT = re.compile(r'[\s,;"]*EWEIGHT\b', re.IGNORECASE)
 _FEATURE_COUNTS = re.compile(r"\W*Geneid\W+Chr\W+Start\W+End\W+Strand\W+Length\b", re.IGNORECASE)
 # The lines of a PCL or CDT file that describe the samples.
@@ -86,7 +86,7 @@ def open_expression_table(path: Path, lines: Lines, top: dict[int, str], options
     columns = choose_columns(path, names, layout.label, layout.values, options, annotation)
     cells = [row[field] for row in rows if len(row) == len(names) for field in columns.values[:SAMPLE_CELLS]]
     dialect = TableDialect(
-        lines=layout.body,
+        body=lambda: chunks_of(layout.body()),
         separator=header.separator,
         names=names,
         columns=replace(columns, left_out=[*columns.left_out, *layout.left_out]),
@@ -108,7 +108,8 @@ def _recognise(path: Path, lines: Lines, top: dict[int, str]) -> _Layout | None:
             header = _Header.of(number, line)
             values = range(header.margin + 6, len(header.names))
             return _Layout("featureCounts' table", header, _below(lines, number), header.margin, values)
-        if (_PCL.search(line, 0, 1000) or _EWEIGHT.match(below)) and not line.startswith("#"):
+        start = line[:1000].upper()
+        if (("GWEIGHT" in start and _PCL.search(start)) or _EWEIGHT.match(below)) and not line.startswith("#"):
             return _pcl(lines, top, _Header.of(number, line))
     return _pcl(lines, top, _Header.of(*next(iter(top.items())))) if suffix in (".pcl", ".cdt") else None
 

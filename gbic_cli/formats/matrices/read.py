@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -98,14 +98,27 @@ def _open(path: Path, options: MatrixOptions, check_size: SizeCheck | None = Non
 
 
 def _whole(path: Path, source: MatrixSource, check_size: SizeCheck | None) -> Matrix:
-    columns = len(source.column_labels)
-    _require_room(path, (source.rows or 0) * columns, check_size)
+    columns, memory = len(source.column_labels), cache(available_memory)
+
+    def require_room(rows: int) -> None:
+        """Refuse a matrix that would not fit in memory, or that is too large for the caller."""
+        cells = rows * columns
+        if check_size:
+            check_size(cells)
+        if cells > _SMALL_MATRIX_CELLS and 8 * cells > MAX_MEMORY_SHARE * memory():
+            raise InputError(
+                f"{path} needs {8 * cells / 1e9:.2f} GB or more, too much for the {memory() / 1e9:.2f} GB of memory "
+                "that gbic may use here. Give it more, as with SLURM's --mem or Docker's --memory, or use a part of "
+                "the matrix"
+            )
+
+    require_room(source.rows or 0)
     # A cell of text takes two bytes or more. Rows that stay unused take no memory, and more are added if needed.
     expected = source.rows or min(path.stat().st_size // 2, _RESERVED_CELLS) // max(columns, 1)
     values, labels = np.empty((expected, columns)), list[str]()
     for block in _stream(path, source):
         start, stop = len(labels), len(labels) + block.shape[0]
-        _require_room(path, stop * columns, check_size)
+        require_room(stop)
         if stop > len(values):
             values.resize((stop + stop // 8, columns), refcheck=False)
         values[start:stop] = block.values
@@ -144,17 +157,6 @@ def _as_input_error(path: Path) -> Iterator[None]:
     except Exception as error:
         raise_if_out_of_memory(error)
         raise InputError(f"{path} cannot be read as a matrix: {str(error)[:200]}") from error
-
-
-def _require_room(path: Path, cells: int, check_size: SizeCheck | None) -> None:
-    """Refuse a matrix that would not fit in memory, or that is too large for the caller."""
-    if check_size:
-        check_size(cells)
-    if cells > _SMALL_MATRIX_CELLS and 8 * cells > MAX_MEMORY_SHARE * (memory := available_memory()):
-        raise InputError(
-            f"{path} needs {8 * cells / 1e9:.2f} GB or more, too much for the {memory / 1e9:.2f} GB of memory that "
-            "gbic may use here. Give it more, as with SLURM's --mem or Docker's --memory, or use a part of the matrix"
-        )
 
 
 def as_matrix(data: Any) -> Matrix:

@@ -1,19 +1,16 @@
 """Cutting a table's lines into chunks of rows, in which each row has all its cells and nothing else."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, repeat
 from pathlib import Path
 from typing import NamedTuple
 
 from gbic_cli.formats.matrices.cells import MISSING, Cells
 from gbic_cli.formats.matrices.columns import leaving_out
 from gbic_cli.formats.matrices.dialect import TableDialect
-from gbic_cli.formats.text import split_line
+from gbic_cli.formats.text import LineChunk, split_line
 from gbic_cli.model.errors import InputError
+from gbic_cli.model.matrix_options import listed
 from gbic_cli.model.text import quoted
-
-# So many cells make the cost of each call to Arrow negligible, and still fit a core's cache.
-CHUNK_CELLS = 1 << 16
 
 # ASCII's unit separator, which no cell holds.
 _TIDY_SEPARATOR = "\x1f"
@@ -35,9 +32,9 @@ class RowChunk(NamedTuple):
 
 def row_chunks(path: Path, dialect: TableDialect, left_out: list[str]) -> Iterator[RowChunk]:
     """Yield the table's rows. At its end, `left_out` is brought up to date with the rows that were skipped."""
-    numbered, tidier, last = dialect.lines(), _Tidier(path, dialect), None
-    while lines := list(islice(numbered, max(1, CHUNK_CELLS // len(dialect.names)))):
-        if rows := (None if tidier.gap else _as_written(lines, dialect)) or tidier.tidied(lines):
+    tidier, last = _Tidier(path, dialect), None
+    for chunk in dialect.body():
+        if rows := (None if tidier.gap else _as_written(chunk, dialect)) or tidier.tidied(chunk):
             last = rows
             yield rows
     left_out[:] = [*dialect.columns.left_out, *leaving_out("summary row", tidier.unassigned)]
@@ -48,35 +45,38 @@ def row_chunks(path: Path, dialect: TableDialect, left_out: list[str]) -> Iterat
         )
 
 
-def _as_written(numbered: list[tuple[int, str]], dialect: TableDialect) -> RowChunk | None:
+def _as_written(chunk: LineChunk, dialect: TableDialect) -> RowChunk | None:
     """Take lines as they are, since splitting each would take most of the time. Give None if any needs tidying."""
-    numbers, lines = zip(*numbered, strict=True)
-    separator, label_field = dialect.separator, dialect.columns.label
+    (numbers, text), separator, label_field = chunk, dialect.separator, dialect.columns.label
     try:
-        cells = Cells(lines, separator, len(dialect.names))
+        cells = Cells(text, separator, (len(numbers), len(dialect.names)))
     except ValueError:
         return None
-    if not all(map(str.lstrip, lines, repeat(_blank(separator)))):
-        return None
-    if separator == " " and any("  " in f" {line[:-1]} " or "\t" in line for line in lines):
+    if separator == " " and (b"\t" in text or cells.any_empty()):
         return None
     if any(any(cells.texts(field)) for field in dialect.padding_fields):
         return None
-    labels = [""] * len(lines) if label_field is None else cells.texts(label_field)
-    if b'"' in cells.text:  # As from R, which quotes the labels and no number.
-        texts = [*labels, *(text for field in dialect.columns.dropped for text in cells.texts(field))]
-        quotes = [text.count('"') for text in texts]
-        if sum(quotes) < cells.text.count(b'"') or any(count % 2 for count in quotes):
+    # Without labels, the first value takes their place in the checks for lines that are no rows.
+    named = dialect.columns.values[0] if label_field is None else label_field
+    names = cells.texts(named)
+    if b'"' in text:  # As from R, which quotes the labels and no number.
+        fields = [*listed(label_field), *dialect.columns.dropped]
+        quotes = [cell.count('"') for field in fields for cell in cells.texts(field)]
+        if sum(quotes) < text.count(b'"') or any(count % 2 for count in quotes):
             return None
-        labels = [split_line(label, separator)[0] if '"' in label else label for label in labels]
-    labels = [*map(str.strip, labels)]
-    names = [*labels, *(cell.strip('" ') for cell in cells.texts(0))] if label_field else labels
-    return RowChunk(numbers, labels, cells) if _UNASSIGNED_READS.isdisjoint(names) else None
+        names = [split_line(name, separator)[0] if '"' in name else name for name in names]
+    names = [*map(str.strip, names)]
+    if not all(names) and any(_is_blank(line, separator) for _, line in chunk.lines()):
+        return None
+    if b"_" in text:
+        first = [cell.strip('" ') for cell in cells.texts(0)] if label_field else []
+        if not _UNASSIGNED_READS.isdisjoint(names + first):
+            return None
+    return RowChunk(numbers, [""] * len(names) if label_field is None else names, cells)
 
 
-def _blank(separator: str) -> str:
-    """Give the letters of which an empty line may consist."""
-    return f'{separator} \t\n"'
+def _is_blank(line: str, separator: str) -> bool:
+    return not line.lstrip(f'{separator} \t\n"')
 
 
 class _Tidier:
@@ -87,9 +87,9 @@ class _Tidier:
         self.gap = 0  # The number of a line of separators, which is harmless unless a row follows.
         self.unassigned: list[str] = []
 
-    def tidied(self, numbered: list[tuple[int, str]]) -> RowChunk | None:
+    def tidied(self, chunk: LineChunk) -> RowChunk | None:
         numbers, labels, lines, label_field = [], [], [], self.dialect.columns.label
-        for number, line in numbered:
+        for number, line in chunk.lines():
             if self._is_row(number, line):
                 cells = self._split(line, f"{self.path}, line {number}")
                 label = "" if label_field is None else cells[label_field]
@@ -99,11 +99,12 @@ class _Tidier:
                 numbers.append(number)
                 labels.append(label)
                 lines.append(_TIDY_SEPARATOR.join(cells) + "\n")
-        return RowChunk(numbers, labels, Cells(lines, _TIDY_SEPARATOR, len(self.dialect.names))) if lines else None
+        text, shape = "".join(lines).encode(), (len(lines), len(self.dialect.names))
+        return RowChunk(numbers, labels, Cells(text, _TIDY_SEPARATOR, shape)) if lines else None
 
     def _is_row(self, number: int, line: str) -> bool:
         separator = self.dialect.separator
-        if not line.lstrip(_blank(separator)):
+        if _is_blank(line, separator):
             if not self.gap and self.dialect.columns.label is None and separator != " " and separator in line:
                 self.gap = number
             return False

@@ -1,6 +1,7 @@
 """Opening a table, from text or from a workbook's sheet: by its format's own rules, as a long table, or as it looks."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,18 +9,18 @@ from typing import Any
 
 from gbic_cli.formats.matrices.columns import choose_one
 from gbic_cli.formats.matrices.delimited import open_delimited
-from gbic_cli.formats.matrices.dialect import Lines, detect_dialect, first_lines
+from gbic_cli.formats.matrices.dialect import Chunks, detect_dialect, first_lines
 from gbic_cli.formats.matrices.expression_tables import open_expression_table
 from gbic_cli.formats.matrices.long_table import open_long
 from gbic_cli.formats.matrices.source import MatrixSource
-from gbic_cli.formats.text import numbered_lines
+from gbic_cli.formats.text import LineChunk, chunks_of, line_chunks, lines_of
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix_options import MatrixOptions
 from gbic_cli.model.text import quoted
 
 
 def open_table(path: Path, options: MatrixOptions) -> MatrixSource:
-    return _open_lines(path, partial(numbered_lines, path), options)
+    return _open_lines(path, partial(line_chunks, path), options)
 
 
 def open_workbook(path: Path, options: MatrixOptions) -> MatrixSource:
@@ -35,7 +36,7 @@ def open_workbook(path: Path, options: MatrixOptions) -> MatrixSource:
         rows = sheet(name).to_python(skip_empty_area=False)
     lines = ["\t".join(map(_cell_text, row)) + "\n" for row in rows]
     try:
-        source = _open_lines(path, lambda: enumerate(lines, 1), options)
+        source = _open_lines(path, lambda: chunks_of(enumerate(lines, 1)), options)
     except InputError as error:
         raise InputError(str(error).replace(str(path), f"{path}, sheet {quoted(name)}", 1)) from None
     kind = f"{source.kind} in sheet {quoted(name)}" + f" of {len(names)}" * bool(others)
@@ -49,13 +50,16 @@ def _cell_text(cell: Any) -> str:
     return '"' + text.replace('"', '""') + '"' if '"' in text else text
 
 
-def _open_lines(path: Path, lines: Lines, options: MatrixOptions) -> MatrixSource:
+def _open_lines(path: Path, chunks: Chunks, options: MatrixOptions) -> MatrixSource:
+    def lines() -> Iterator[tuple[int, str]]:
+        return lines_of(chunks())
+
     top = first_lines(path, lines)
     if all(re.match(r"\d+::\d+::", line) for line in top.values()):  # MovieLens separates its ratings so.
-        return _open_lines(path, lambda: ((number, line.replace("::", "\t")) for number, line in lines()), options)
+        return _open_lines(path, lambda: (LineChunk(at, text.replace(b"::", b"\t")) for at, text in chunks()), options)
     if source := open_expression_table(path, lines, top, options):
         return source
-    dialect = detect_dialect(path, lines, top, options)
+    dialect = detect_dialect(path, chunks, top, options)
     if options.get("long"):
         return open_long(path, dialect, options.get("header"))
     parts = ["a header"] * dialect.has_header + ["row labels"] * (dialect.columns.label is not None)
