@@ -84,13 +84,13 @@ class BackgroundCounts:
 
     def faults(self, column_ranges: Sequence[ColumnRange], expected: ExpectedSettings) -> Iterator[str]:
         _, noise_rate, error_rate = expected.in_background
-        for column_range in () if expected.file else column_ranges:  # A real matrix is compared with its source.
+        for column_range in column_ranges:
             cells, missing, filled, impossible = self._totals(column_range.columns)
             where = f"the background of columns y{column_range.columns.start} to y{column_range.columns.stop - 1}"
             (minimum, maximum), group = _missing_range(cells, column_range, expected), column_range.groups[0]
             if not minimum <= missing <= maximum:
                 yield f"{where} has {missing} missing cells of {cells}, and Settings allow {between(minimum, maximum)}"
-            elif len(column_range.groups) == 1 and not expected.observe:
+            elif len(column_range.groups) == 1 and not (expected.observe or expected.file):
                 found = _value_faults(
                     group,
                     column_range.kind,
@@ -162,7 +162,7 @@ def _missing_range(cells: int, column_range: ColumnRange, expected: ExpectedSett
     rates = [_gap_rate(group) + _draw_rate(group) * float(expected.in_background[0]) for group in column_range.groups]
     minimum, maximum = binomial_bounds(cells, min(rates))[0], binomial_bounds(cells, min(1, max(rates)))[1]
     maximum += expected.max_replaced * any(map(_gap_rate, column_range.groups))
-    return CountRange(minimum, maximum)
+    return CountRange(minimum, cells if expected.file else maximum)  # A real matrix has missing cells of its own.
 
 
 def _value_faults(

@@ -11,7 +11,6 @@ from gbic_cli.verification.background import ColumnRange
 from gbic_cli.verification.bounds import NEG_LOG_ALPHA
 from gbic_cli.verification.effects import Effect
 from gbic_cli.verification.parsing.cells import Codes
-from gbic_cli.verification.parsing.errors import FormatError
 from gbic_cli.verification.parsing.truth import TruthBicluster
 from gbic_cli.verification.settings import BackgroundGroup, ExpectedSettings
 
@@ -51,7 +50,10 @@ def beneath_faults(
             counted = each.unshared & (columns >= start) & (columns < stop)
             if (independent := _independent(counted, column_range.groups[0])) < MIN_INDEPENDENT:
                 continue
-            simulated = _simulated(column_range, expected) if simulated is None else simulated
+            if simulated is None:
+                from gbic_cli.verification.simulation import clean_cells
+
+                simulated = clean_cells(column_range.groups[0], column_range.kind, expected, SIMULATED_CELLS)
             found = np.sort(each.background[counted])
             distance = max(
                 abs(
@@ -74,12 +76,3 @@ def _independent(counted: Mask, group: BackgroundGroup) -> int:
     if not (cells and group.structured):
         return cells
     return cells // int(max(counted.sum(axis=1).max(), len(counted) if "column_effects" in group.stored else 0))
-
-
-def _simulated(column_range: ColumnRange, expected: ExpectedSettings) -> Codes:
-    from gbic_cli.verification.simulation import Simulator
-
-    try:
-        return np.sort(Simulator(column_range.groups[0], column_range.kind, 1, expected).clean(SIMULATED_CELLS))
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-        raise FormatError(f"its Settings are not as gbic writes them: {str(error)[:100]}") from None

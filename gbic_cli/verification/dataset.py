@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from gbic_cli.formats.triplet import planted_into
 from gbic_cli.verification.background import BackgroundCounts, ColumnRange, column_ranges, invisible_faults
 from gbic_cli.verification.beneath import beneath_faults
 from gbic_cli.verification.bounds import between
@@ -63,9 +64,12 @@ def _other_file_findings(
 ) -> Iterator[Finding]:
     """Check each copy of the matrix, and then the TXT."""
     first: tuple[Path, MatrixScan] | None = None
-    background = None
+    background, expected = None, truth_scan.expected
+    source = planted_into(dataset.triplet.json, expected.file) if expected and expected.file else None
     for files in dataset.matrices:
-        scan = MatrixScan(files, truth_scan, ranges, with_checksum=len(dataset.matrices) > 1)
+        scan = MatrixScan(
+            files, truth_scan, ranges, with_checksum=len(dataset.matrices) > 1, keep=bool(source and not first)
+        )
         yield from (Finding(*fault) for fault in scan.faults)
         if scan.faults:
             continue
@@ -74,13 +78,13 @@ def _other_file_findings(
                 yield Finding(files[0], f"does not hold the same background as {first[0].name}")
             continue
         first, background = (files[0], scan), BackgroundCounts(scan.counts, truth_scan.covered)
-        if truth_scan.expected:
-            yield from (Finding(files[0], fault) for fault in background.faults(ranges, truth_scan.expected))
+        if expected:
+            yield from (Finding(files[0], fault) for fault in background.faults(ranges, expected))
             yield from (Finding(files[0], fault) for fault in scan.samples.faults())
-            if truth_scan.expected.file:
-                yield from source_findings(files[0], dataset.triplet.json, truth_scan)
+            if expected.file:
+                yield from source_findings(files[0], scan, source, dataset.triplet.json, truth_scan)
             yield from (Finding(files[0], fault) for fault in scan.maximality.faults())
-            maximal = sum(len(entry.ids) for entry in truth_scan.expected.entries if entry.maximal)
+            maximal = sum(len(entry.ids) for entry in expected.entries if entry.maximal)
             if unchecked := maximal - len(truth_scan.maximal_layers):
                 note = (
                     f"`maximal` is not checked for {unchecked} of the biclusters, since other values hide their pattern"

@@ -13,7 +13,7 @@ from gbic_cli.verification.background import ColumnCounts, ColumnRange
 from gbic_cli.verification.checksums import row_sums, weights
 from gbic_cli.verification.layers import GBIC_ROUNDING
 from gbic_cli.verification.maximality import MaximalityScan
-from gbic_cli.verification.parsing.cells import Codes
+from gbic_cli.verification.parsing.cells import Codes, OwnLabels
 from gbic_cli.verification.parsing.errors import FormatError
 from gbic_cli.verification.parsing.tsv import read_blocks
 from gbic_cli.verification.structured import BackgroundSamples
@@ -26,15 +26,23 @@ MAX_DIFFERENCES = 20
 class MatrixScan:
     """The result of the pass over the `files` that hold one copy of the matrix.
 
-    With `with_checksum`, `checksum` covers every cell, so that copies in different formats can be compared.
+    With `with_checksum`, `checksum` covers every cell, so that copies in different formats can be compared. With
+    `keep`, `blocks` holds the matrix. `labels` are gathered where they are those of a `dataset.file`.
     """
 
     def __init__(
-        self, files: Sequence[Path], truth_scan: TruthScan, column_ranges: Sequence[ColumnRange], with_checksum: bool
+        self,
+        files: Sequence[Path],
+        truth_scan: TruthScan,
+        column_ranges: Sequence[ColumnRange],
+        with_checksum: bool,
+        keep: bool,
     ) -> None:
         self._truth_scan, self._truth = truth_scan, truth_scan.truth
         self.counts = ColumnCounts(self._truth.columns, column_ranges)
-        self._labelled = bool(truth_scan.expected and truth_scan.expected.file)
+        file = truth_scan.expected and truth_scan.expected.file
+        self.labels = OwnLabels() if file and file.get("keep_labels", True) else None
+        self.blocks: list[Codes] = []
         self.samples = BackgroundSamples(self._truth, truth_scan.expected, column_ranges)
         self.maximality = MaximalityScan(truth_scan.maximal_layers, truth_scan.expected)
         self.faults: list[tuple[Path, str]] = []
@@ -45,6 +53,7 @@ class MatrixScan:
             try:
                 for block in self._blocks(path):
                     self._add(path, block)
+                    self.blocks += [block] if keep else []
             except FormatError as error:
                 self.faults.append((path, str(error)))
                 return
@@ -53,9 +62,9 @@ class MatrixScan:
             self.faults.append((files[-1], f"{verb} {self.rows} rows, and the JSON says {self._truth.rows}"))
 
     def _blocks(self, path: Path) -> Iterator[Codes]:
-        if path.suffix in (".tsv", ".txt") and not self._labelled:
+        if path.suffix in (".tsv", ".txt"):
             field_ranges = self._truth_scan.reader.field_ranges(self._truth.numeric_columns, self._truth.columns)
-            return read_blocks(path, field_ranges, self.rows)
+            return read_blocks(path, field_ranges, self.rows, self.labels)
         return self._converted(path)
 
     def _add(self, path: Path, block: Codes) -> None:
@@ -88,7 +97,7 @@ class MatrixScan:
         return f"x{row}, y{column} is {found}, and the JSON has {wanted} there for bicluster {id}"
 
     def _converted(self, path: Path) -> Iterator[Codes]:
-        """Yield the codes of a matrix that is not G-Bic's TSV, and check its labels, types, range and decimals."""
+        """Yield the codes of a matrix that is not a TSV, and check its labels, types, range and decimals."""
         from gbic_cli.formats.matrices.read import stream_matrix
 
         MATRIX_FORMATS[path.suffix[1:]].require(f"Verifying {path}")
@@ -101,12 +110,12 @@ class MatrixScan:
                 if block.shape[1] != truth.columns:
                     raise FormatError(f"has {block.shape[1]} columns, and the JSON says {truth.columns}")
                 if not self.rows:
-                    _require_labels(() if self._labelled else block.column_labels, "y", 0)
+                    _take_labels(block.column_labels, self.labels and self.labels.columns, "y", 0)
                     if (block.symbolic != (np.arange(truth.columns) >= numeric)).any() or (
                         block.symbolic.any() and block.alphabet != truth.alphabet
                     ):
                         raise FormatError("its columns' types or its alphabet are not those of the JSON")
-                _require_labels(() if self._labelled else block.row_labels, "x", self.rows)
+                _take_labels(block.row_labels, self.labels and self.labels.rows, "x", self.rows)
                 codes, numbers = np.array(block.values, order="C"), block.values[:, :numeric]
                 steps = codes[:, :numeric] = np.rint(numbers * unit) + 0.0
                 gaps = np.isnan(codes)
@@ -123,7 +132,11 @@ class MatrixScan:
             raise FormatError(f"cannot be read as a matrix: {str(error)[:200]}") from None
 
 
-def _require_labels(labels: Sequence[str], prefix: str, start: int) -> None:
+def _take_labels(labels: Sequence[str], own: list[str] | None, prefix: str, start: int) -> None:
+    """Add the labels to `own`, or else require that they count up from `start`."""
+    if own is not None:
+        own += labels
+        return
     for position, label in enumerate(labels, start):
         if label != f"{prefix}{position}":
             raise FormatError(f"has the label {quoted(label)}, where {prefix}{position} should be")

@@ -4,6 +4,7 @@ A line is a row or a column. Only lines that surely fit are counted, so that rou
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from gbic_cli.verification.parsing.truth import TruthBicluster, TruthPart
 from gbic_cli.verification.settings import ColumnSettings, ExpectedSettings
 
 _SURELY = 0.499  # Of a step: a little less than rounding can move a cell.
+_DRAWS = 1000  # A distribution that gives one value so many times in a row is taken for a constant.
 
 
 class KnownLayer(NamedTuple):
@@ -31,9 +33,11 @@ class MaximalityScan:
     def __init__(
         self, layers: Mapping[TruthBicluster, Sequence[KnownLayer]], expected: ExpectedSettings | None
     ) -> None:
-        self._parts = {
-            each: [_PartScan(each, layer, expected) for layer in known] for each, known in layers.items() if expected
-        }
+        self._parts: dict[TruthBicluster, list[_PartScan]] = {}
+        if layers and expected:
+            blanks = [_blanks(kind, expected) if kind else [] for kind in (expected.symbolic, expected.numeric)]
+            for each, known in layers.items():
+                self._parts[each] = [_PartScan(each, layer, expected, blanks[layer.part.numeric]) for layer in known]
         self._rows: dict[TruthBicluster, int] = {}
 
     def add(self, block: Codes, first_row: int) -> None:
@@ -56,12 +60,14 @@ class MaximalityScan:
 
 
 class _PartScan:
-    def __init__(self, bicluster: TruthBicluster, layer: KnownLayer, expected: ExpectedSettings) -> None:
+    def __init__(
+        self, bicluster: TruthBicluster, layer: KnownLayer, expected: ExpectedSettings, blanks: list[float]
+    ) -> None:
         part, kind = layer.part, expected.numeric if layer.part.numeric else expected.symbolic
         assert kind
         self.columns, self._layer, self._step, self._unit = part.columns, layer, kind.layer_step, 10**expected.decimals
         self.lags = 0 * bicluster.rows if bicluster.lags is None else bicluster.lags
-        self._blanks = _blanks(kind)
+        self._blanks = blanks
         falling = np.isin(bicluster.rows, part.reversed_rows)
         self._signs = np.where(falling, -1, 1)
         start, stop = (0, expected.numeric_columns) if part.numeric else (expected.numeric_columns, expected.columns)
@@ -117,11 +123,14 @@ class _PartScan:
         return _alike(lines - layer[:, 0], up_to_shift=columns != "Constant")
 
 
-def _blanks(kind: ColumnSettings) -> list[int]:
+def _blanks(kind: ColumnSettings, expected: ExpectedSettings) -> list[float]:
     """The fills and the constants of a background. A line that holds nothing else shows no pattern."""
-    constants = [each.support[0] for each in kind.groups if each.support and each.support[0] == each.support[1]]
-    # The zeros of a sparse real matrix are its fill, and the truth does not say whether it is sparse.
-    constants += [0 for each in kind.groups if each.stored["distribution"] == "file"]
+    if expected.file:
+        return [0]  # The zeros of a sparse real matrix are its fill, and the truth does not say whether it is sparse.
+    from gbic_cli.verification.simulation import clean_cells
+
+    draws = [clean_cells(replace(each, density=1), kind, expected, _DRAWS) for each in kind.groups if each.support]
+    constants = [float(each[0]) for each in draws if each[0] == each[-1]]
     return constants + [each.fill for each in kind.groups if each.fill is not None]
 
 

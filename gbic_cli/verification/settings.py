@@ -4,7 +4,8 @@ Values that cells can hold become codes: a number times 10^decimals, or a symbol
 """
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import ceil, floor
@@ -203,8 +204,15 @@ def read_settings(settings: Mapping[str, Any]) -> ExpectedSettings:
         raise FormatError(f"its Settings are of version {version}, which is newer than this gbic reads. Upgrade gbic")
     if set(settings) != _KEYS:
         raise FormatError(f"Settings must have exactly the keys {', '.join(sorted(_KEYS))}")
-    try:
+    with malformed_settings_refused():
         return _expected(*(settings[key] for key in ("revision", "dataset", "biclusters", "overlap", "quality")))
+
+
+@contextmanager
+def malformed_settings_refused() -> Iterator[None]:
+    """Raise FormatError where code that uses `Settings` fails on a missing key, or on a value of the wrong kind."""
+    try:
+        yield
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         reason = f"they lack or misuse {error}" if isinstance(error, KeyError) else str(error)
         raise FormatError(f"its Settings are not as gbic writes them: {reason[:100]}") from None

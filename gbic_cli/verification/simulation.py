@@ -8,7 +8,13 @@ import numpy as np
 from scipy import special
 
 from gbic_cli.model.types import Floats
-from gbic_cli.verification.settings import COUNTS, BackgroundGroup, ColumnSettings, ExpectedSettings
+from gbic_cli.verification.settings import (
+    COUNTS,
+    BackgroundGroup,
+    ColumnSettings,
+    ExpectedSettings,
+    malformed_settings_refused,
+)
 
 Stored = Mapping[str, Any]
 # Loadings for more columns than this are as good as independent, so no more are simulated.
@@ -34,6 +40,12 @@ def dropout_rates(observe: Stored, means: Floats) -> Floats:
     if isinstance(dropout, dict):
         return np.asarray(1 / (1 + (means / dropout["midpoint"]) ** dropout["steepness"]))
     return np.full(means.shape, float(dropout))
+
+
+def clean_cells(group: BackgroundGroup, kind: ColumnSettings, expected: ExpectedSettings, count: int) -> Floats:
+    """Simulate so many independent cells of a group, before jitter, defects and counts, and sort them."""
+    with malformed_settings_refused():
+        return np.sort(Simulator(group, kind, 1, expected).clean(count))
 
 
 class Simulator:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from gbic_cli.formats.triplet import planted_into
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix import Matrix
 from gbic_cli.model.text import counted
@@ -13,7 +12,8 @@ from gbic_cli.model.types import Mask
 from gbic_cli.verification.beneath import Beneath
 from gbic_cli.verification.bounds import binomial_bounds
 from gbic_cli.verification.defects import Tolerances
-from gbic_cli.verification.parsing.cells import Codes
+from gbic_cli.verification.matrices import MatrixScan
+from gbic_cli.verification.parsing.cells import Codes, OwnLabels
 from gbic_cli.verification.parsing.truth import Truth
 from gbic_cli.verification.settings import ExpectedSettings
 from gbic_cli.verification.truth_scan import TruthScan
@@ -23,30 +23,32 @@ from gbic_cli.verification.verdict import Finding
 MIN_SHUFFLED = 200
 
 
-def source_findings(path: Path, truth_path: Path, truth_scan: TruthScan) -> Iterator[Finding]:
-    """Compare the matrix at `path` with its source. What prevents that is a note."""
+def source_findings(
+    path: Path, scan: MatrixScan, found: Path | None, truth_path: Path, truth_scan: TruthScan
+) -> Iterator[Finding]:
+    """Compare the matrix at `path` with its source, which was `found` or not. What prevents that is a note."""
     from gbic_cli.formats.matrices.read import read_matrix
 
     truth, expected = truth_scan.truth, truth_scan.expected
     assert expected and expected.file
     stored, shuffle = expected.file, expected.shuffle
-    found = planted_into(truth_path, stored)
     if not found:
         reason = "no folder above it, nor the working one, has that file"
         yield Finding(path, f"its background is not compared with {stored['path']}: {reason}", is_fault=False)
         return
     options = {key: value for key, value in stored.items() if key not in ("path", "sha256", "keep_labels")}
     try:
-        source, written = read_matrix(found, **options), read_matrix(path)
+        source = read_matrix(found, **options)
     except InputError as error:
         yield Finding(path, f"cannot be compared with {found}: {error}")
         return
-    if source.shape != written.shape:
+    if source.shape != truth.shape:
         yield Finding(path, f"does not have the shape of {found}")
         return
-    if stored.get("keep_labels", True) and not _same_labels(written, source, path.suffix):
+    if scan.labels and not _same_labels(scan.labels, source, path.suffix):
         yield Finding(path, f"does not have the labels of {found}")
-    cells, real = (np.rint(each.values * 10**expected.decimals) for each in (written, source))
+    cells, real = np.concatenate(scan.blocks), np.rint(source.values * 10**expected.decimals)
+    scan.blocks.clear()
     for beneath in truth_scan.beneath:
         if count := _foreign(beneath, real, shuffle):
             fault = f"its Background has {counted(count, 'cell')} that {found} does not give"
@@ -76,9 +78,9 @@ def _foreign(beneath: Beneath, real: Codes, shuffle: str | None) -> int:
     return foreign
 
 
-def _same_labels(written: Matrix, source: Matrix, suffix: str) -> bool:
-    rows = suffix in (".npy", ".mtx", ".arff") or list(written.row_labels) == list(source.row_labels)
-    return rows and (suffix in (".npy", ".mtx") or list(written.column_labels) == list(source.column_labels))
+def _same_labels(written: OwnLabels, source: Matrix, suffix: str) -> bool:
+    rows = suffix in (".npy", ".mtx", ".arff") or written.rows == list(source.row_labels)
+    return rows and (suffix in (".npy", ".mtx") or written.columns == list(source.column_labels))
 
 
 def _cell_faults(cells: Codes, real: Codes, truth: Truth, expected: ExpectedSettings) -> Iterator[str]:
@@ -86,9 +88,7 @@ def _cell_faults(cells: Codes, real: Codes, truth: Truth, expected: ExpectedSett
     for bicluster in truth.biclusters:
         for rows, columns in bicluster.by_lag:
             outside[np.ix_(bicluster.rows[rows], columns)] = False
-    allowed = binomial_bounds(int(outside.sum()), float(sum(expected.in_background)))[1]
-    # To make a bicluster maximal, a cell may be changed in each other row and column.
-    allowed += sum(len(entry.ids) for entry in expected.entries if entry.maximal) * sum(cells.shape)
+    allowed = binomial_bounds(int(outside.sum()), float(sum(expected.in_background)))[1] + expected.max_replaced
     if expected.shuffle:
         changed = _not_in_line(cells, real, outside, expected.shuffle)
         axis = {"rows": 1, "columns": 0, "cells": None}[expected.shuffle]
@@ -97,7 +97,12 @@ def _cell_faults(cells: Codes, real: Codes, truth: Truth, expected: ExpectedSett
             yield "is not shuffled, and has its background in the order of"
     else:
         same = np.isclose(cells, real, rtol=0, atol=Tolerances.of(expected.numeric).clean)
-        changed = int(np.count_nonzero(outside & ~same))
+        changed, present = int(np.count_nonzero(outside & ~same)), outside & (real < np.inf)
+        moved = int(np.count_nonzero(present & (cells != real) & (cells < np.inf)))
+        least = binomial_bounds(int(present.sum()), float(sum(expected.in_background[1:])))[0]
+        # With jitter, a defect can bring a cell back to the source's value.
+        if moved < least and not (expected.numeric and expected.numeric.jitter):
+            yield f"has {counted(moved, 'background cell')}, where Settings ask for {least} or more, that differ from"
     if changed > allowed:
         yield f"has {counted(changed, 'background cell')}, where Settings allow {allowed}, that are not those of"
 

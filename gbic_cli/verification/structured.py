@@ -11,9 +11,8 @@ import numpy as np
 from gbic_cli.model.types import Floats, Mask
 from gbic_cli.verification.background import ColumnRange
 from gbic_cli.verification.parsing.cells import Codes
-from gbic_cli.verification.parsing.errors import FormatError
 from gbic_cli.verification.parsing.truth import Truth
-from gbic_cli.verification.settings import ExpectedSettings
+from gbic_cli.verification.settings import ExpectedSettings, malformed_settings_refused
 
 # Enough to measure a correlation to about 0.01, and to simulate in a millisecond or two.
 SAMPLE_CELLS, SAMPLE_COLUMNS = 2**13, 64
@@ -65,10 +64,8 @@ class BackgroundSamples:
                     cells[np.ix_(rows[rows % self._step == 0] // self._step, inside - columns[0])] = np.nan
             if np.count_nonzero(cells == cells) < MIN_CELLS:
                 continue
-            try:
+            with malformed_settings_refused():
                 found = list(self._compare(cells, column_range))
-            except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-                raise FormatError(f"its Settings are not as gbic writes them: {str(error)[:100]}") from None
             where = f"the background of columns y{column_range.columns.start} to y{column_range.columns.stop - 1}"
             yield from (f"{where} is not as Settings ask: {fault}" for fault in found)
 

@@ -117,7 +117,7 @@ def test_a_study_scores_results_that_name_the_files_labels(gbic, real, tmp_path)
 def test_verify_compares_the_background_with_the_file(real, tmp_path, shuffle):
     table, outside, _ = written(spec_on({"shuffle": shuffle}))
     table.iloc[tuple(np.argwhere(outside)[0])] = 5.555
-    table.to_csv("out/x_data.tsv", sep="\t", quoting=2)
+    table.to_csv("out/x_data.tsv", sep="\t", float_format="%g")
     assert "1 background cell" in str(*gbic_cli.verify("out")[0].faults)
     (tmp_path / "real.csv").unlink()
     assert "is not compared with real.csv" in str(*gbic_cli.verify("out")[0].notes)

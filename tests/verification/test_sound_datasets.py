@@ -109,3 +109,13 @@ def test_settings_are_not_needed(tmp_path):
     with triplet.truth() as document:
         del document["Settings"]
     assert triplet.faults() == []
+
+
+@pytest.mark.parametrize(
+    "background",
+    [{"distribution": "normal", "mean": 2, "std": 0.01}, {"distribution": "discrete", "probabilities": [0, 0, 1, 0]}],
+)
+def test_a_distribution_of_one_value_leaves_a_bicluster_maximal(tmp_path, background):
+    numeric = {"range": [0, 3], "decimals": 0, "background": background}
+    spec = small(dataset={"numeric": numeric}, biclusters={"count": 1, "patterns": "constant_columns", "maximal": True})
+    assert faults(suite(tmp_path, spec)) == []

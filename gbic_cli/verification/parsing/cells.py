@@ -215,3 +215,21 @@ class RowLabelParser:
         except RefusedCell as refusal:
             end = refusal.end
         raise RefusedCell(end, text.text[text.text.rfind(b"\n", 0, end) + 1 : end], "a row's label")
+
+
+class OwnLabels:
+    """Collects the labels that a matrix has kept from its `dataset.file`. As a parser, it numbers the rows."""
+
+    def __init__(self) -> None:
+        self.rows: list[str] = []
+        self.columns: list[str] = []
+
+    def read(self, text: PaddedBytes, ends: Ints, lengths: Ints) -> Codes:
+        start = len(self.rows)
+        self.rows += (unquoted(text.text[end - size : end]) for end, size in zip(ends.flat, lengths.flat, strict=True))
+        return np.arange(start, len(self.rows), dtype=np.float64).reshape(ends.shape)
+
+
+def unquoted(field: bytes) -> str:
+    label = field.decode(errors="replace")
+    return label[1:-1].replace('""', '"') if label.startswith('"') else label

@@ -8,11 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gbic_cli.model.types import Ints
-from gbic_cli.verification.parsing.cells import MAX_CELL, CellParser, Codes, PaddedBytes, RefusedCell, RowLabelParser
+from gbic_cli.verification.parsing.cells import (
+    MAX_CELL,
+    CellParser,
+    Codes,
+    OwnLabels,
+    PaddedBytes,
+    RefusedCell,
+    RowLabelParser,
+    unquoted,
+)
 from gbic_cli.verification.parsing.errors import FormatError, resaving_hint, shown
 
 # The fields from one position up to another, and the parser that reads them.
-FieldRange = tuple[int, int, CellParser | RowLabelParser]
+FieldRange = tuple[int, int, CellParser | RowLabelParser | OwnLabels]
 
 # So that a block and the arrays made from it stay in the processor's cache.
 BLOCK_BYTES = 1 << 18
@@ -26,16 +35,25 @@ def table_header(columns: Sequence[int]) -> bytes:
     return ("\ty".join(["X", *map(str, columns)]) + "\n").encode()
 
 
-def read_blocks(path: Path, field_ranges: Sequence[FieldRange], first_row: int) -> Iterator[Codes]:
-    """Yield a file's rows in blocks, without their labels, which must count up from `first_row`."""
+def read_blocks(
+    path: Path, field_ranges: Sequence[FieldRange], first_row: int, own: OwnLabels | None
+) -> Iterator[Codes]:
+    """Yield a file's rows in blocks. Their labels go to `own`, or else must count up from `first_row`."""
     columns = field_ranges[-1][1]
     labelled: list[FieldRange] = [
-        (0, 1, RowLabelParser()),
+        (0, 1, own or RowLabelParser()),
         *((start + 1, stop + 1, parser) for start, stop, parser in field_ranges),
     ]
     longest, row = (columns + 1) * (MAX_CELL + 1) + 1, first_row
     with path.open("rb") as file:
-        _require_header(file.readline(12 * columns + 1000).replace(b"\r\n", b"\n"), columns)
+        header = file.readline(longest + MAX_CELL).replace(b"\r\n", b"\n")
+        labels = header.rstrip(b"\r\n").split(b"\t")
+        if own and header.startswith((b"id\t", b"X\t")):
+            own.columns = list(map(unquoted, labels[1:]))
+        else:
+            _require_header(header, labels)
+        if len(labels) - 1 != columns:
+            raise FormatError(f"has {len(labels) - 1} columns, and the JSON says {columns}")
         for lines in whole_lines(file, longest):
             try:
                 grid = read_grid(lines, labelled)
@@ -53,8 +71,7 @@ def read_blocks(path: Path, field_ranges: Sequence[FieldRange], first_row: int) 
             yield grid[:, 1:]
 
 
-def _require_header(header: bytes, columns: int) -> None:
-    labels = header.rstrip(b"\r\n").split(b"\t")
+def _require_header(header: bytes, labels: Sequence[bytes]) -> None:
     wanted = table_header(range(len(labels) - 1 or 1))
     if not header:
         raise FormatError("is empty")
@@ -68,8 +85,6 @@ def _require_header(header: bytes, columns: int) -> None:
             if label != wanted
         )
         raise FormatError(next(wrong, "has no whole header. Is the file cut short?"))
-    if len(labels) - 1 != columns:
-        raise FormatError(f"has {len(labels) - 1} columns, and the JSON says {columns}")
 
 
 class BadLine(Exception):
