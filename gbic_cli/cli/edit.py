@@ -45,6 +45,3 @@ def edit(
 
     (editor := Editor(draft, out, GENERATE)).run()
     raise typer.Exit(editor.return_code or 0)
-
-
-COMMANDS = [edit]

@@ -93,6 +93,3 @@ def fit(
 def _aligned(table: "Table") -> str:
     headings, rows = table
     return "\n".join(aligned([headings, *rows], f"<{'>' * (len(headings) - 2)}<"))
-
-
-COMMANDS = [fit]

@@ -189,6 +189,3 @@ def lock(
             say(f"{spec}: {counted(len(new.datasets), 'dataset')} as locked")
     if drifted:
         raise GbicError(f"the files differ from the lock. If that is meant, run `gbic lock {' '.join(drifted)}`")
-
-
-COMMANDS = [init, specs, generate, validate, plan, lock]

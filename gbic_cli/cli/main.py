@@ -3,18 +3,28 @@
 import gc
 import io
 import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from gbic_cli import __version__
-from gbic_cli.cli import edit, fit, generate, mine, options, plot, run, score, terminal, verify, write
+from gbic_cli.cli import options, terminal
 from gbic_cli.model.errors import BAD_PATH, GbicError, InputError, is_out_of_memory, os_message
 
+# The help's panels, with their commands by the module of `cli` that defines them.
 PANELS = {
-    "Make datasets": [generate, edit, verify],
-    "Find and judge biclusters": [run, mine, score],
-    "Show and imitate": [plot, write, fit],
+    "Make datasets": {
+        "generate": ["init", "specs", "generate", "validate", "plan", "lock"],
+        "edit": ["edit"],
+        "verify": ["verify"],
+    },
+    "Find and judge biclusters": {
+        "run": ["run"],
+        "mine": ["prepare", "mine", "extend", "filter"],
+        "score": ["score", "measure", "enrich"],
+    },
+    "Show and imitate": {"plot": ["plot", "report"], "write": ["table", "methods"], "fit": ["fit"]},
 }
 
 INTERRUPTED = 130  # The shell's exit status after Ctrl-C.
@@ -23,8 +33,6 @@ OUT_OF_MEMORY = (
     "or use a smaller matrix or a lower -j. Finished files are kept"
 )
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
-
 
 def _print_version(asked: bool) -> None:
     if asked:
@@ -32,7 +40,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def root(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
     quiet: options.Quiet = False,
@@ -41,19 +48,20 @@ def root(
     terminal.quiet = quiet
 
 
-for panel, modules in PANELS.items():
-    for module in modules:
-        for command in module.COMMANDS:
-            app.command(command.__name__, rich_help_panel=panel)(options.with_shared_options(command))
+def app_for(*wanted: str) -> typer.Typer:
+    """Build the command line. If a command is `wanted`, the others are left out, since loading them all takes time."""
+    app = typer.Typer(callback=root, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+    every = [(panel, module, name) for panel in PANELS for module, names in PANELS[panel].items() for name in names]
+    for panel, module, name in [each for each in every if each[-1] in wanted] or every:
+        command = getattr(import_module(f"gbic_cli.cli.{module}"), name)
+        app.command(name, rich_help_panel=panel)(options.with_shared_options(command))
+    return app
 
 
 def program() -> None:
     """Run `main` as a process of its own."""
     # Looking for reference cycles, above all on exit, would take a tenth of a short run.
     gc.set_threshold(20_000)
-    # Typer would build the options of every command, which takes a twentieth.
-    named = [each for each in app.registered_commands if each.name in sys.argv[1:2]]
-    app.registered_commands = named or app.registered_commands
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
         if not sys.stdout.isatty():  # Windows would write a file in its local code page, which gbic does not read.
@@ -68,7 +76,7 @@ def main() -> None:
     """Run the command line, and turn each expected failure into a message and an exit status."""
     terminal.quiet = False
     try:
-        app(prog_name="gbic")
+        app_for(*sys.argv[1:2])(prog_name="gbic")
     except SystemExit as stop:
         if stop.code == INTERRUPTED:
             terminal.complain("Interrupted. Finished files are kept; run the command again to go on.")

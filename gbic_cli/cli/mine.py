@@ -278,6 +278,3 @@ def _deliver(
         guided = ["pattern"] if any(addition.pattern is not None for addition in found.additions) else []
         columns = [*guided, "number", "source", "extensions", "added_columns"]
         sys.stdout.write(table_text(columns, map(vars, found.additions)))
-
-
-COMMANDS = [prepare, mine, extend, filter]

@@ -173,6 +173,3 @@ def report(
     say(f"Wrote {page}")
     if note := outdated_note(path):
         complain(note)
-
-
-COMMANDS = [plot, report]

@@ -83,6 +83,3 @@ def _report(study: "Study", workers: "Workers", wanted: bool) -> None:
         say(f"Wrote {report(study.folder, page, jobs=workers.count, force=study.force)}")
     elif page.exists():
         say(f"{page} shows earlier results")
-
-
-COMMANDS = [run]

@@ -212,6 +212,3 @@ def _print_table(records: Sequence[Mapping[str, Any]], hidden: Sequence[str] = (
         keys = [key for key in records[0] if key not in hidden]
         lines = [keys, *([_cell(record[key], number) for key in keys] for record in records)]
         sys.stdout.writelines(f"{line}\n" for line in aligned(lines))
-
-
-COMMANDS = [score, measure, enrich]

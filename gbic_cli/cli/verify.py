@@ -65,6 +65,3 @@ def _as_object(verdict: "Verdict") -> dict[str, object]:
         for key, listed in (("faults", verdict.faults), ("notes", verdict.notes))
     }
     return {"dataset": verdict.dataset.as_posix(), "sound": verdict.sound, "hashed": verdict.hashed, **remarks}
-
-
-COMMANDS = [verify]

@@ -57,6 +57,3 @@ def _show(text: str, output: Path | None) -> None:
         say(f"Wrote {output}")
     else:
         print(text, end="")
-
-
-COMMANDS = [table, methods]

@@ -8,14 +8,14 @@ from typer.main import get_command
 
 import gbic_cli
 from gbic_cli.cli.fit import Criterion
-from gbic_cli.cli.main import app
+from gbic_cli.cli.main import app_for
 from gbic_cli.cli.options import DATA_HELP
 from gbic_cli.fitting.candidates import CRITERIA
 from gbic_cli.formats.matrices.registry import MATRIX_FORMATS
 from gbic_cli.mining.registry import EXTEND
 from gbic_cli.plots.registry import PLOT_KINDS
 
-COMMANDS = get_command(app).commands
+COMMANDS = get_command(app_for()).commands
 
 
 def choices(function, parameter):

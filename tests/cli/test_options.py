@@ -10,10 +10,10 @@ import pytest
 from typer.main import get_command
 
 import gbic_cli
-from gbic_cli.cli.main import app
+from gbic_cli.cli.main import app_for
 from gbic_cli.model.matrix_options import MatrixOptions
 
-COMMANDS = get_command(app).commands
+COMMANDS = get_command(app_for()).commands
 READERS = ["prepare", "filter", "mine", "extend", "score", "measure", "enrich", "plot", "report", "fit"]
 
 
@@ -71,6 +71,6 @@ def test_the_options_reach_the_reader(words, gbic, tmp_path, monkeypatch):
 
 
 def test_starting_loads_no_heavy_library():
-    code = "import sys, gbic_cli.cli.main; print(*sys.modules)"
+    code = "import sys, gbic_cli.cli.main as m; m.app_for(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "scipy", "pandas", "matplotlib", "yaml", "jsonschema"} & set(loaded)

@@ -172,5 +172,6 @@ def test_what_the_command_refuses(gbic, spec, told):
 
 def test_other_commands_do_not_load_textual():
     subprocess.run(
-        [sys.executable, "-c", "import sys, gbic_cli.cli.main; assert 'textual' not in sys.modules"], check=True
+        [sys.executable, "-c", "import sys, gbic_cli.cli.main as m; m.app_for(); assert 'textual' not in sys.modules"],
+        check=True,
     )

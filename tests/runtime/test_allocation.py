@@ -126,10 +126,10 @@ def test_running_out_of_memory_gives_no_traceback(tmp_path):
     "error", [RuntimeError("can't start new thread"), ImportError("a.so: failed to map segment from shared object")]
 )
 def test_memory_may_run_out_without_a_memory_error(gbic, monkeypatch, error):
-    def fail(**_):
+    def fail(*_):
         raise error
 
-    monkeypatch.setattr("gbic_cli.cli.main.app", fail)
+    monkeypatch.setattr("gbic_cli.cli.main.app_for", fail)
     assert "ran out of memory" in gbic().err
 
 
