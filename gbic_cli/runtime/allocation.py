@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from gbic_cli.runtime import mounts
@@ -47,14 +48,17 @@ def _words(files: Iterable[Path]) -> list[str]:
     return [word for file in files for word in mounts.kernel_text(file).split()]
 
 
-def _cgroups(controller: str) -> Iterator[Path]:
-    """Yield the folder of this process's cgroup and of each one above it, since all their limits apply."""
+@cache
+def _cgroups(controller: str) -> list[Path]:
+    """Return the folder of this process's cgroup and of each one above it, since all their limits apply."""
+    folders, mounted = list[Path](), mounts.mounts()
     for line in mounts.kernel_text(mounts.PROCESS / "cgroup").splitlines():
         _, controllers, path = line.split(":", 2)  # Version 2 names no controller.
         cgroup = PurePosixPath(path)
-        for mount in mounts.mounts() if controller in controllers.split(",") or not controllers else ():
+        for mount in mounted if controller in controllers.split(",") or not controllers else ():
             holds = mount.kind == "cgroup" and controller in mount.options if controllers else mount.kind == "cgroup2"
             # A container mounts only its own part of the tree, and a path with ".." lies outside that part.
             if holds and cgroup.is_relative_to(mount.root) and ".." not in cgroup.parts:
                 inner = cgroup.relative_to(mount.root)
-                yield from (mount.folder / each for each in (inner, *inner.parents))
+                folders += (mount.folder / each for each in (inner, *inner.parents))
+    return folders

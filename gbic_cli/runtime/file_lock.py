@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,6 +25,8 @@ LOCK_NAMES = (LOCK, LOCK + FOLDER_SUFFIX)
 NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP, errno.EINVAL, 524)  # 524 is Linux's ENOTSUPP.
 # With these options, Lustre, NFS and SMB grant a lock without telling other machines.
 LOCAL_LOCKS = {"localflock", "local_lock=all", "local_lock=flock", "nobrl"}
+# What NFS and GlusterFS answer for an open file that another machine has deleted.
+DELETED = (errno.ENOENT, errno.ESTALE)
 POLL_SECONDS = 0.05
 OPEN_ATTEMPTS = 20 if sys.platform == "win32" else 1  # Windows denies access to a file while another deletes it.
 
@@ -53,24 +56,18 @@ def locked(folder: Path, name: str = LOCK, wait: bool = True) -> Iterator[None]:
     """
     path = folder / name
     with ExitStack() as stack:
-        while True:
-            was_there, file = path.exists(), stack.enter_context(_opened(path))
-            if not _system_lock(file.fileno(), wait):
-                from gbic_cli.runtime.folder_lock import holding
+        was_there, file = path.exists(), _system_lock(path, wait)
+        if file:
+            stack.enter_context(file)
+        else:
+            from gbic_cli.runtime.folder_lock import holding
 
-                file.close()
-                if not was_there:  # Nobody else would remove it if this process now gives up.
-                    path.unlink(missing_ok=True)
-                stack.enter_context(holding(folder / (name + FOLDER_SUFFIX), wait))
-                path.touch()
-                break
-            if _still_names(path, file.fileno()):
-                break
-            file.close()  # The last holder removed the file while we waited on it.
-        try:
-            yield
-        finally:
-            _remove(path, file)
+            if not was_there:  # Nobody else would remove it if this process now gives up.
+                path.unlink(missing_ok=True)
+            stack.enter_context(holding(folder / (name + FOLDER_SUFFIX), wait))
+            path.touch()
+        stack.callback(_remove, path, file)
+        yield
 
 
 def _opened(path: Path) -> BinaryIO:
@@ -88,33 +85,37 @@ def _opened(path: Path) -> BinaryIO:
             time.sleep(POLL_SECONDS)
 
 
-def _system_lock(descriptor: int, wait: bool) -> bool:
-    """Lock an open file, or return False if its file system has no locks that all machines see."""
-    device = os.fstat(descriptor).st_dev
-    if any(mount.device == device and not LOCAL_LOCKS.isdisjoint(mount.options) for mount in mounts()):
-        return False
-    try:
-        _acquire(descriptor, wait)
-    except OSError as error:
-        if error.errno not in NO_LOCKS:
-            raise
-        return False
-    return True
+def _system_lock(path: Path, wait: bool) -> BinaryIO | None:
+    """Return the file, open and locked, or None if its file system has no locks that all machines see."""
+    while True:  # The last holder removes the file, so that one who waited on it must start again.
+        with ExitStack() as stack:
+            file = stack.enter_context(_opened(path))
+            try:
+                if _locks_locally(os.fstat(file.fileno()).st_dev):
+                    return None
+                _acquire(file.fileno(), wait)
+                if os.path.samestat(path.stat(), os.fstat(file.fileno())):
+                    stack.pop_all()
+                    return file
+            except OSError as error:
+                if error.errno in NO_LOCKS:
+                    return None
+                if error.errno not in DELETED:
+                    raise
 
 
-def _still_names(path: Path, descriptor: int) -> bool:
-    """Whether `path` is still the name of this open file."""
-    try:
-        return os.path.samestat(path.stat(), os.fstat(descriptor))
-    except FileNotFoundError:
-        return False
+@cache
+def _locks_locally(device: int) -> bool:
+    """Whether a device's locks hold on this machine only. It is looked up late, as it may be mounted on first use."""
+    return any(mount.device == device and not LOCAL_LOCKS.isdisjoint(mount.options) for mount in mounts())
 
 
-def _remove(path: Path, file: BinaryIO) -> None:
+def _remove(path: Path, file: BinaryIO | None) -> None:
     """Delete a lock's file while it is still held, so that no process can lock it and then lose it."""
     with suppress(OSError):
         try:
             path.unlink()
         except PermissionError:  # Windows deletes no open file. That also protects one that another process has opened.
-            file.close()
-            path.unlink()
+            if file:
+                file.close()
+                path.unlink()

@@ -2,7 +2,6 @@
 
 import os
 import re
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +18,6 @@ class Mount(NamedTuple):
     options: list[str]
 
 
-@cache
 def mounts() -> list[Mount]:
     """Read the list of mounts, whose layout is in the manual page proc(5)."""
     return [_mount(line) for line in kernel_text(PROCESS / "mountinfo").split("\n") if line]

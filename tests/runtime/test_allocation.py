@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import gbic_cli
-from gbic_cli.runtime import mounts
+from gbic_cli.runtime import allocation, mounts
 from gbic_cli.runtime.allocation import available_memory
 from gbic_cli.runtime.workers import available_cores, default_jobs
 
@@ -39,11 +39,11 @@ def machine(tmp_path, monkeypatch):
         for name, text in dict(files).items():
             (tmp_path / "c g" / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / "c g" / name).write_text(f"{text}\n")
-        mounts.mounts.cache_clear()
+        allocation._cgroups.cache_clear()
 
     put()
     yield put
-    mounts.mounts.cache_clear()
+    allocation._cgroups.cache_clear()
 
 
 def version_1(folder, quota, memory):

@@ -103,6 +103,20 @@ def test_a_lock_on_another_machine_holds_while_it_is_touched(no_flock, tmp_path,
 def test_a_lock_that_other_machines_would_not_see_is_not_trusted(tmp_path, monkeypatch):
     lustre = Mount(tmp_path.stat().st_dev, "/", tmp_path, "lustre", ["rw", "localflock"])
     monkeypatch.setattr(file_lock, "mounts", lambda: [lustre])
+    monkeypatch.setattr(file_lock, "_locks_locally", file_lock._locks_locally.__wrapped__)
     monkeypatch.setattr(fcntl, "flock", lambda *_: None)
     with locked(tmp_path):
         assert not is_free(tmp_path)
+
+
+@pytest.mark.parametrize("answer", [errno.ESTALE, errno.ENOENT])
+def test_a_lock_that_its_holder_on_another_machine_deleted_is_taken_anew(tmp_path, monkeypatch, answer):
+    def stale(*_, real=fcntl.flock):
+        monkeypatch.setattr(fcntl, "flock", real)
+        (tmp_path / ".gbic-lock").unlink()
+        raise OSError(answer, os.strerror(answer))
+
+    monkeypatch.setattr(fcntl, "flock", stale)
+    with locked(tmp_path):
+        assert not is_free(tmp_path)
+    assert not list(tmp_path.iterdir())
