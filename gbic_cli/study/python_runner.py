@@ -57,9 +57,10 @@ def main(scratch: str) -> int:
         random.seed(call.seed)
         np.random.seed(call.seed)
         work = _built_in(call) if call.kind == "use" else _from_python(call)
-        start, cpu_start = time.perf_counter(), _cpu_seconds()
+        of_children, cpu_start, start = children_cpu_seconds(), time.process_time(), time.perf_counter()
         found = work()
-        times: list[object] = [time.perf_counter() - start, _cpu_seconds() - cpu_start]
+        seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
+        times: list[object] = [seconds, cpu_seconds + max(children_cpu_seconds() - of_children, 0)]
         if isinstance(found, Mapping) and found.get("seconds") is not None:
             times = [found["seconds"], found.get("cpu_seconds")]
         elif isinstance(found, TimedBiclusters):
@@ -84,10 +85,6 @@ def main(scratch: str) -> int:
     else:
         return 0
     return 1
-
-
-def _cpu_seconds() -> float:
-    return time.process_time() + children_cpu_seconds()
 
 
 def _built_in(call: Call) -> Callable[[], object]:

@@ -6,6 +6,7 @@ only a process apart can clean up after gbic is killed, and so that Python algor
 
 import contextlib
 import ctypes
+import gc
 import json
 import os
 import select
@@ -20,13 +21,14 @@ from typing import Any
 
 import psutil
 
+if sys.platform != "win32":
+    import resource
+
 PR_SET_CHILD_SUBREAPER = 36
 POSIX = os.name == "posix"
 RUSAGE_BYTES = 1 if sys.platform == "darwin" else 1024  # The unit in which the system gives peak memory.
 # Memory is sampled less often as a run goes on, because a sample of many processes takes milliseconds.
 FIRST_SAMPLE_SECONDS, SAMPLE_SHARE, MAX_SAMPLE_SECONDS = 0.1, 0.25, 1
-# A run's end is looked for so often that its time is right to half a percent, or to half a millisecond.
-MIN_POLL_SECONDS, POLL_SHARE, MAX_POLL_SECONDS = 0.0005, 0.005, 0.05
 LIMITED_SAMPLE_SECONDS = 0.1  # The longest pause under a memory limit. Few programs gain 500 MB in that time.
 KILL_WAIT_SECONDS = 5  # A process that outlasts SIGKILL by this much is stuck in the kernel, and is left.
 
@@ -36,9 +38,9 @@ Request = dict[str, Any]
 class _Algorithm:
     """A started algorithm's process, with its exit `status` once it has ended, and its `peak` memory in bytes."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, signals: int) -> None:
         self.status: int | None = None
-        self.peak = 0
+        self.peak, self.signals = 0, signals
         with Path(request["log"]).open("ab") as log, Path(request["stdout"] or request["log"]).open("ab") as out:
             if request["fork"]:
                 self.pid = os.fork()
@@ -64,6 +66,17 @@ class _Algorithm:
                 self.status = os.waitstatus_to_exitcode(status)
                 self.peak = max(self.peak, usage.ru_maxrss * RUSAGE_BYTES)
         return self.status is not None
+
+    def wait(self, seconds: float) -> bool:
+        """Wait so long or until a child ends, and return whether gbic is still alive."""
+        if not POSIX:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(seconds)
+            return True
+        readable = select.select([sys.stdin, self.signals], [], [], seconds)[0]
+        if self.signals in readable:
+            os.read(self.signals, select.PIPE_BUF)
+        return sys.stdin not in readable  # gbic sends nothing during a run, so that is the end of our input.
 
     def sample_memory(self) -> None:
         """Add up the memory of all its processes. The system tells the peak only of each one alone, at its end."""
@@ -111,7 +124,9 @@ def _become_algorithm(request: Request, out: int, log: int) -> None:
     status = 1
     try:
         os.setsid()
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.set_wakeup_fd(-1)
+        for handled in (signal.SIGTERM, signal.SIGCHLD):
+            signal.signal(handled, signal.SIG_DFL)
         for source, target in ((os.open(os.devnull, os.O_RDONLY), 0), (out, 1), (log, 2)):
             os.dup2(source, target)
         os.chdir(request["folder"])
@@ -122,29 +137,24 @@ def _become_algorithm(request: Request, out: int, log: int) -> None:
         os._exit(status)
 
 
-def _abandoned_within(seconds: float) -> bool:
-    """Wait, and return whether gbic has died. It sends nothing during a run, so only then is our input readable."""
-    if POSIX:
-        return bool(select.select([sys.stdin], [], [], seconds)[0])
-    time.sleep(seconds)
-    return False
-
-
 def children_cpu_seconds() -> float:
-    """Return the CPU time of all this process's descendants that have ended. Windows does not keep it."""
-    if sys.platform == "win32":
-        return 0
-    import resource
+    """Return the CPU time of all this process's descendants. Windows does not keep that of those that have ended."""
+    seconds = 0.0
+    if sys.platform != "win32":
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        seconds = usage.ru_utime + usage.ru_stime
+    for living in _descendants():  # The workers of joblib and of a fork server outlive the call that used them.
+        with contextlib.suppress(psutil.Error):
+            times = living.cpu_times()
+            seconds += times.user + times.system + times.children_user + times.children_system
+    return seconds
 
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
-
-def _supervise(request: Request) -> dict[str, Any]:
+def _supervise(request: Request, signals: int) -> dict[str, Any]:
     """Run one request to its end or to one of its limits, and return the answer."""
-    start, cpu_before = time.perf_counter(), children_cpu_seconds()
+    cpu_before, start = children_cpu_seconds(), time.perf_counter()
     try:
-        algorithm = _Algorithm(request)
+        algorithm = _Algorithm(request, signals)
     except (OSError, ValueError) as error:
         return {"problem": f"{request['words'][0]} cannot be started: {getattr(error, 'strerror', error)}"}
     timeout, next_sample = request["timeout"] or float("inf"), FIRST_SAMPLE_SECONDS
@@ -155,7 +165,7 @@ def _supervise(request: Request) -> dict[str, Any]:
             if elapsed >= next_sample:
                 algorithm.sample_memory()
                 next_sample = elapsed + min(elapsed * SAMPLE_SHARE, longest_pause)
-            if _abandoned_within(min(MIN_POLL_SECONDS + elapsed * POLL_SHARE, MAX_POLL_SECONDS)):
+            elif not algorithm.wait(min(next_sample, timeout) - elapsed):
                 algorithm.end()
                 shutil.rmtree(request["scratch"], ignore_errors=True)
                 Path(request["log"]).unlink(missing_ok=True)
@@ -169,15 +179,28 @@ def _supervise(request: Request) -> dict[str, Any]:
     return {"status": status, "limit": limit, **costs}
 
 
+def _signal_pipe() -> int:
+    """Return a descriptor that becomes readable when a child ends. Windows has no such signal."""
+    reader, writer = os.pipe()
+    if POSIX:
+        os.set_blocking(writer, False)
+        signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+    return reader
+
+
 def main(preloaded: list[str]) -> None:
-    if sys.platform == "linux":  # descendants that detach themselves then stay ours to end
+    if sys.platform == "linux":  # Descendants that detach themselves then stay ours to end.
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     for module in preloaded:
-        with contextlib.suppress(ImportError):  # the run itself reports it
+        with contextlib.suppress(ImportError):  # The run itself reports it.
             import_module(module)
+    gc.freeze()  # Otherwise a fork's garbage collector would copy all these modules' pages, in the algorithm's time.
+    signals = _signal_pipe()
     for line in sys.stdin:
-        print(json.dumps(_supervise(json.loads(line))), flush=True)
+        print(json.dumps(_supervise(json.loads(line), signals)), flush=True)
 
 
 if __name__ == "__main__":

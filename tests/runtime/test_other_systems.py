@@ -73,7 +73,7 @@ def test_children_count_in_the_peak_where_their_shared_pages_cannot_be_read(tmp_
     others = set(psutil.Process().children(recursive=True))  # A supervisor has no other children, but a test may.
     children = psutil.Process.children
     monkeypatch.setattr(psutil.Process, "children", lambda *a, **k: list(set(children(*a, **k)) - others))
-    monkeypatch.setattr(supervisor, "_abandoned_within", lambda seconds: bool(supervisor.time.sleep(seconds)))
+    monkeypatch.setattr(supervisor._Algorithm, "wait", lambda _, seconds: not supervisor.time.sleep(seconds))
     request = {"words": [sys.executable, "-Sc", CHILDREN], "fork": False, "timeout": 20, "memory": 120, "stdout": None}
-    answer = supervisor._supervise(request | {"folder": tmp_path, "scratch": tmp_path, "log": tmp_path / "log"})
+    answer = supervisor._supervise(request | {"folder": tmp_path, "scratch": tmp_path, "log": tmp_path / "log"}, 0)
     assert answer["limit"] == "memory" and answer["peak"] > 120e6

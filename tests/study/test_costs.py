@@ -27,6 +27,16 @@ def test_cpu_time_counts_children_and_not_waiting(study):
     assert json.loads(Path("out/s/.gbic-study.json").read_text())["machines"][0]["cores"] >= 1
 
 
+def test_cpu_time_counts_a_worker_that_outlives_the_call(study):
+    worker = [*PYTHON, f"{BURN}print(flush=True); input()"]
+    (study.folder / "pool.py").write_text(
+        f"import subprocess\npool = []\ndef find(values):\n"
+        f"    pool.append(subprocess.Popen({worker}, stdin=-1, stdout=-1))\n"
+        "    pool[0].stdout.readline()\n    return []\n"
+    )
+    assert 0.08 <= float(study({"a": {"python": "pool:find"}}).rows[0]["cpu_seconds"]) < 0.2
+
+
 def test_a_result_reports_its_own_time(study):
     algorithms = {
         "json": {"command": ["echo", '{"biclusters": [], "seconds": 0.008, "cpu_seconds": 0.007}']},
