@@ -15,9 +15,6 @@ from gbic_cli.formats.stored import (
     read_study_record,
     write_baselines_record,
 )
-from gbic_cli.measures.ceiling import with_fitting_lines
-from gbic_cli.measures.chance import chance_levels
-from gbic_cli.measures.external import external_measures
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix_options import MatrixOptions
 from gbic_cli.runtime.file_lock import locked
@@ -64,6 +61,10 @@ def _located(folder: Path, study: StudyRecord, id: str) -> _Dataset | None:
 
 def _levels_of(dataset: _Dataset) -> tuple[str, Levels]:
     """Return a dataset's key and its baselines, which are empty if its files cannot be read on this machine."""
+    from gbic_cli.measures.ceiling import with_fitting_lines  # SciPy is slow to load, and most calls find all kept.
+    from gbic_cli.measures.chance import chance_levels
+    from gbic_cli.measures.external import external_measures
+
     entry = dataset.entry
     reading: Any = {name: entry[name] for name in MatrixOptions.__annotations__ if name in entry}
     try:

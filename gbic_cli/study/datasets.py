@@ -1,6 +1,5 @@
 """A study's datasets as its runs see them, and those among them that gbic generated."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
@@ -28,15 +27,17 @@ class RunInput:
     the matrix first, and `stamp` is the size and time that `data` had when it was checked against its hash. For a
     matrix that the spec lists under `datasets`, `given` is its entry there and `reading` says how it is read.
     `labelled` marks a generated matrix that may have the labels of a `dataset.file`.
+
+    Two are equal if they read the same files alike. A dataset's runs follow each other, so what was last read is kept.
     """
 
     data: Path
     truth: Path | None
-    placeholders: Mapping[str, Any]
-    hashes: Mapping[str, str]
+    placeholders: Mapping[str, Any] = field(compare=False)
+    hashes: Mapping[str, str] = field(hash=False)
     stamp: tuple[int, int] | None
-    given: Mapping[str, Any] = field(default_factory=dict)
-    reading: MatrixOptions = field(default_factory=lambda: MatrixOptions())
+    given: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    reading: MatrixOptions = field(default_factory=lambda: MatrixOptions(), hash=False)
     labelled: bool = False
 
     @property
@@ -46,15 +47,15 @@ class RunInput:
     @property
     def labels(self) -> Labels:
         if self.given or self.labelled:
-            return read_labels(self.data, **self.reading)
+            return _last_labels(self)
         rows, columns = self.placeholders["rows"], self.placeholders["columns"]
         return Labels(DefaultLabels.of("x", rows), DefaultLabels.of("y", columns))
 
     def matrix(self) -> Matrix:
-        """Read the matrix. A dataset's runs follow each other, so a small one is kept for the next."""
+        """Return the matrix, which the caller may change."""
         if not self.stamp or self.stamp[0] > MAX_KEPT_BYTES:
             return read_matrix(self.data, **self.reading)
-        kept = _last_matrix(self.data, json.dumps(self.reading), (stamp_of(self.data), *self.hashes.values()))
+        kept = _last_matrix(self)
         return replace(kept, values=kept.values.copy())
 
 
@@ -96,8 +97,13 @@ def generated_datasets(plan: Plan, folder: Path) -> Iterator[Dataset]:
 
 
 @lru_cache(1)
-def _last_matrix(path: Path, reading: str, version: object) -> Matrix:
-    return read_matrix(path, **json.loads(reading))
+def _last_matrix(dataset: RunInput) -> Matrix:
+    return read_matrix(dataset.data, **dataset.reading)
+
+
+@lru_cache(1)
+def _last_labels(dataset: RunInput) -> Labels:
+    return read_labels(dataset.data, **dataset.reading)
 
 
 def stamp_of(path: Path) -> tuple[int, int] | None:

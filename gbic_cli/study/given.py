@@ -102,12 +102,10 @@ def _opened(entry: Mapping[str, Any], id: str, seed: int) -> tuple[RunInput, str
     data, stamp = entry["data"].absolute(), stamp_of(entry["data"])
     reading = cast(MatrixOptions, {key: entry[key] for key in MatrixOptions.__annotations__ if key in entry})
     matrix, files = read_matrix(entry["data"], **reading), {key: entry[key] for key in FILE_KEYS if key in entry}
-    count = len(truth_of(entry["truth"], entry, matrix)) if "truth" in entry else None
     if "sets" in entry:
         enriched_share(matrix, [], entry)
     placeholders = {
         "seed": seed_of(seed, id),
-        "count": entry.get("count", count),
         "rows": matrix.shape[0],
         "columns": matrix.shape[1],
         "alphabet": matrix.alphabet,
@@ -117,4 +115,6 @@ def _opened(entry: Mapping[str, Any], id: str, seed: int) -> tuple[RunInput, str
     given = {**entry, **{key: path.absolute() for key, path in files.items()}}
     hashes = {key: sha256_of(path) for key, path in files.items()}
     cells = f"{matrix.shape} {hashlib.sha256(matrix.values.ravel().data).hexdigest()}"
-    return RunInput(data, given.get("truth"), placeholders, hashes, stamp, given, reading), cells
+    dataset = RunInput(data, given.get("truth"), placeholders, hashes, stamp, given, reading)
+    placeholders["count"] = entry.get("count", len(truth_of(dataset)) if dataset.truth else None)
+    return dataset, cells

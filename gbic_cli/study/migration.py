@@ -19,12 +19,11 @@ from gbic_cli.formats.biclusters.read import read_biclusters
 from gbic_cli.formats.results import FOUND_NAME
 from gbic_cli.formats.safe_write import sha256_of
 from gbic_cli.formats.stored import RUN_RECORD, RunRecord, read_run_record, write_run_record, written_after
-from gbic_cli.measures.external import external_measures
 from gbic_cli.model.errors import GbicError
 from gbic_cli.runtime.file_lock import locked
 from gbic_cli.study.code_hashes import files_below, hash_of, installed_files
 from gbic_cli.study.run import Run, own_hashes
-from gbic_cli.study.scoring import truth_of
+from gbic_cli.study.scoring import scores_of
 from gbic_cli.study.variants import GBIC_CODE
 
 MIGRATED = "1.0.0, migrated"  # No version of gbic is called this, so the result is scored again.
@@ -92,10 +91,9 @@ def _is_sound(run: Run, record: RunRecord, unchanged: dict[str, str]) -> bool:
     if misread or FOUND_NAME in unchanged:
         return not misread
     # The file is newer than its record. Its scores tell whether it was edited or only copied.
-    truth = truth_of(run.dataset.truth, {}, run.dataset.labels)
-    scores = external_measures(truth, found, run.dataset.labels.shape, ["ce_similarity", "liu_wang"])
+    scores = scores_of(run.dataset, found)
     return len(found) == record.found and all(
-        math.isclose(score or 0, record.scores.get(name) or 0) for name, score in scores.items()
+        math.isclose(scores[name] or 0, record.scores.get(name) or 0) for name in ("ce_similarity", "liu_wang")
     )
 
 

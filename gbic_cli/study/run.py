@@ -278,11 +278,11 @@ def _score_again(run: Run, earlier: RunRecord) -> list[Path]:
 
 def _scored(run: Run, record: RunRecord, result: Path, method: Method) -> tuple[RunRecord, list[str]]:
     """Read and score a result. Return its record and the text of found.json, which is empty if that failed."""
-    labels = run.dataset.labels
-    truth = truth_of(run.dataset.truth, run.dataset.given, labels)
+    shape = run.dataset.labels.shape
+    truth_of(run.dataset)  # A fault in the truth is no failure of the algorithm.
     try:
-        found = read_result(method, run.dataset, result, truth)
-        scores, text = scores_of(run.dataset, truth, found, labels.shape), list(found_pieces(found, labels.shape))
+        found = read_result(method, run.dataset, result)
+        scores, text = scores_of(run.dataset, found), list(found_pieces(found, shape))
     except Exception as error:  # Whatever one result holds, the study must go on.
         problem = str(error) if isinstance(error, GbicError) else f"{result} cannot be scored: {error!r}"
         problem = in_spec_terms(problem.replace(str(result), "its result"))[:MAX_PROBLEM]

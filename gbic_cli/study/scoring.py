@@ -1,13 +1,12 @@
 """The scores of one run: against the truth if there is one, and for a listed matrix also by its cells and gene sets."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from functools import lru_cache
 from statistics import fmean
 from typing import Any
 
 from gbic_cli.formats.biclusters.read import read_biclusters
 from gbic_cli.formats.biclusters.resolve import BiclusterList
-from gbic_cli.formats.matrices.read import Labels
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.columns import EXTERNAL_MEASURES, INTERNAL_MEANS
 from gbic_cli.model.errors import InputError
@@ -17,12 +16,14 @@ from gbic_cli.study.datasets import RunInput
 ALPHA = 0.05  # The usual level, for a bicluster's corrected p-value and for the false discovery rate of its gene sets.
 
 
-def truth_of(path: Path | None, entry: Mapping[str, Any], labels: Labels | Matrix) -> BiclusterList:
+@lru_cache(1)
+def truth_of(dataset: RunInput) -> BiclusterList:
     """Read a dataset's true biclusters as its entry under `datasets` says. The list is empty if it has no truth."""
-    if path is None:
+    if dataset.truth is None:
         return BiclusterList()
+    format, index_base = dataset.given.get("format"), dataset.given.get("index_base")
     try:
-        return read_biclusters(path, labels, format=entry.get("format"), index_base=entry.get("index_base"))
+        return read_biclusters(dataset.truth, dataset.labels, format=format, index_base=index_base)
     except InputError as error:
         raise InputError(in_spec_terms(str(error))) from None
 
@@ -49,13 +50,11 @@ def scores_of_failure(dataset: RunInput) -> dict[str, float]:
     return {name: 0.0 for name in measures_of([dataset]) if name not in INTERNAL_MEANS} if dataset.given else {}
 
 
-def scores_of(
-    dataset: RunInput, truth: Sequence[Bicluster], found: Sequence[Bicluster], shape: tuple[int, int]
-) -> dict[str, float | None]:
+def scores_of(dataset: RunInput, found: Sequence[Bicluster]) -> dict[str, float | None]:
     """Score a result. Finding nothing gives shares of 0, and no internal measures."""
     from gbic_cli.measures.external import external_measures  # SciPy is slow to load, and `validate` needs none.
 
-    scores = external_measures(truth, found, shape) if dataset.truth else {}
+    scores = external_measures(truth_of(dataset), found, dataset.labels.shape) if dataset.truth else {}
     if not dataset.given:
         return scores
     from gbic_cli.measures.summary import assess

@@ -7,7 +7,6 @@ import numpy as np
 
 from gbic_cli.formats import safe_write
 from gbic_cli.formats.biclusters.read import read_biclusters
-from gbic_cli.formats.biclusters.resolve import BiclusterList
 from gbic_cli.formats.matrices.read import Labels
 from gbic_cli.formats.writers.matrix import FORMATS, matrix_content
 from gbic_cli.measures.index_base import check_index_base
@@ -17,6 +16,7 @@ from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.types import Ints
 from gbic_cli.study.datasets import RunInput
 from gbic_cli.study.placeholders import fill
+from gbic_cli.study.scoring import truth_of
 from gbic_cli.study.variants import Method
 
 
@@ -29,10 +29,10 @@ def prepared_input(method: Method, dataset: RunInput, scratch: Path) -> RunInput
     path = scratch / f"prepared.{format}"
     safe_write.write(path, matrix_content(matrix, format), recorded=())
     placeholders = {**dataset.placeholders, "rows": matrix.shape[0], "alphabet": ()}
-    return replace(dataset, data=path, placeholders=placeholders, given={}, reading={})
+    return replace(dataset, data=path, placeholders=placeholders, stamp=None, given={}, reading={})
 
 
-def read_result(method: Method, dataset: RunInput, result: Path, truth: BiclusterList) -> list[Bicluster]:
+def read_result(method: Method, dataset: RunInput, result: Path) -> list[Bicluster]:
     """Read what the algorithm wrote, and return the biclusters that pass its filter, in the dataset's own rows."""
     labels, rows = dataset.labels, None
     if any(step.name == "top" for step in parse_steps(method.prepare)):
@@ -43,7 +43,7 @@ def read_result(method: Method, dataset: RunInput, result: Path, truth: Bicluste
         else:
             labels = Labels([labels.row_labels[row] for row in rows.tolist()], labels.column_labels)
     found: list[Bicluster] = read_biclusters(result, labels, format=method.format, index_base=method.index_base)
-    if method.kind != "use" and truth:
+    if method.kind != "use" and (truth := truth_of(dataset)):
         check_index_base(truth if rows is None else [_among(each, rows) for each in truth], found)
     if rows is not None:
         found = [_in_all_rows(each, rows, dataset.placeholders["rows"]) for each in found]

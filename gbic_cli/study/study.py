@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -138,6 +139,8 @@ class Study:
 
     def run(self, tasks: Sequence[Task], workers: Workers, progress: Progress) -> None:
         """Do the tasks on the workers."""
+        if tasks:
+            import_module("gbic_cli.measures.external")  # Once here, and not in every forked worker.
         try:
             with closing(workers.map(complete, tasks, shared=self.folder)) as finished:
                 for done, kept in enumerate(finished, 1):

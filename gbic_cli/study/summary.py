@@ -18,7 +18,16 @@ from gbic_cli.formats.results import (
 )
 from gbic_cli.formats.safe_write import update
 from gbic_cli.measures.overview import is_score, unit_of
-from gbic_cli.measures.statistics import ALPHA, MIN_REPLICATES, caveats, compare, settings_of, summarise, time_kinds
+from gbic_cli.measures.statistics import (
+    ALPHA,
+    MIN_REPLICATES,
+    caveats,
+    compare,
+    lower_is_better,
+    settings_of,
+    summarise,
+    time_kinds,
+)
 from gbic_cli.model.columns import BASELINES
 from gbic_cli.model.text import aligned
 from gbic_cli.runtime.file_lock import locked
@@ -73,7 +82,7 @@ class Summary:
         elif count:
             rows = ([*self._levels_of(row), *self._mean_cells(row)] for row in plain_rows(means[~overall]))
             yield from _table("At each setting", [*self.axes, *MEAN_HEADINGS], list(rows))
-        ranking = means[overall].sort_values("mean", ascending=False, kind="stable")
+        ranking = means[overall].sort_values("mean", ascending=lower_is_better(self.measure), kind="stable")
         yield from _table("Ranking over all datasets", MEAN_HEADINGS, list(map(self._mean_cells, plain_rows(ranking))))
         for best in plain_rows(ranking.head(1)):
             if best["ceiling"] is not None:

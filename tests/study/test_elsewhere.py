@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -162,7 +163,8 @@ def test_a_matrix_without_a_truth_is_judged_by_its_cells_and_gene_sets(study, li
 def test_less_is_better_for_an_error_whatever_its_scale(study, listed):
     for number in range(5):
         save(study.folder / f"half/m{number}.json", found((range(30, 60), range(10))))
-    listed([{"data": "bench/*.csv"}], {"noise": {"results": "half/{dataset}.json"}} | FAR, "--measure=msr")
+    done = listed([{"data": "bench/*.csv"}], {"noise": {"results": "half/{dataset}.json"}} | FAR, "--measure=msr")
+    assert re.search(r"Ranking over all datasets\n\n.*\nfar .*\nnoise ", done.out)
     table = read_results(Path("out/s/results.tsv")).table
     noise = table.loc[table["variant"] == "noise", "msr"]
     for scale in (1e-6, 1, 1e6):
