@@ -1,23 +1,71 @@
 """Every sh and python block of the manual runs, in order, in an empty folder.
 
 A block that starts with `# name` is a file. An `output` block shows paragraphs of what the block before it prints.
+Starting Python would take most of the time, so the python blocks, and each `gbic` in an sh block, run in this process.
 """
 
+import io
 import os
 import re
 import runpy
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
-from subprocess import PIPE, STDOUT
+from subprocess import PIPE
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import pytest
+
+from gbic_cli.cli.main import main
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(\w+)\n(.*?)^```$", re.M | re.S)
 FILE_NAME = re.compile(r"# (Makefile|[\w-]+\.\w+)\n")
-RUNNERS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
+# This `gbic` sends its folder and its words to the test, and passes on what the test's own run of them gave.
+SHELL = r"""
+set -euo pipefail
+exec 3>&1 4<&0 >"$0/printed" 2>&1 </dev/null
+gbic() {
+    { printf '%s\0' "$PWD" "$@"; echo; } >&3
+    read -r status <&4
+    cat "$0/err" >&2
+    cat "$0/out"
+    return "$status"
+}
+"""
+
+
+def run_sh(text):
+    with TemporaryDirectory() as name:
+        with subprocess.Popen(["bash", "-c", SHELL + text, name], stdin=PIPE, stdout=PIPE, text=True) as shell:
+            for request in shell.stdout:
+                folder, *words, _ = request.split("\0")
+                with (
+                    Path(name, "out").open("w", encoding="utf-8") as out,
+                    Path(name, "err").open("w", encoding="utf-8") as err,
+                    redirect_stdout(out),
+                    redirect_stderr(err),
+                    chdir(folder),
+                    patch("sys.argv", ["gbic", *words]),
+                    pytest.raises(SystemExit) as stop,
+                ):
+                    main()
+                print(stop.value.code or 0, file=shell.stdin, flush=True)
+        printed = Path(name, "printed").read_text("utf-8")
+    assert shell.returncode == 0, text + printed
+    return printed
+
+
+def run_python(text):
+    with redirect_stdout(io.StringIO()) as printed, redirect_stderr(printed), patch("sys.path", ["", *sys.path]):
+        exec(text, {"__name__": "__main__"})
+    return printed.getvalue()
+
+
+RUNNERS = {"sh": run_sh, "python": run_python}
 
 
 def blocks(page):
@@ -41,10 +89,8 @@ def test_the_examples_run(page, tmp_path):
         if named := FILE_NAME.match(text):
             (tmp_path / named[1]).write_text(text, encoding="utf-8")
         elif kind in RUNNERS:
-            words = [*RUNNERS[kind], text]
-            done = subprocess.run(words, cwd=tmp_path, env=env, stdout=PIPE, stderr=STDOUT, text=True)
-            printed = done.stdout
-            assert done.returncode == 0, text + printed
+            with chdir(tmp_path), patch.dict(os.environ, env, clear=True):
+                printed = RUNNERS[kind](text)
         elif kind == "output":
             for paragraph in without_times(text).split("\n\n"):
                 assert paragraph in without_times(printed), f"{page.name} shows\n{paragraph}\nand it prints\n{printed}"

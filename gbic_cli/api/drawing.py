@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-import os
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Unpack
 
 from gbic_cli.api.checking import public, reads_matrix
-from gbic_cli.api.inputs import BiclustersLike, IdMapLike, MatrixLike, SetsLike, require_file
+from gbic_cli.api.inputs import (
+    BiclustersLike,
+    IdMapLike,
+    MatrixLike,
+    SetsLike,
+    is_path,
+    require_biclusters,
+    require_file,
+)
 from gbic_cli.formats import safe_write
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix_options import MatrixOptions
@@ -190,11 +197,12 @@ def _drawn(options: PlotOptions, data: MatrixLike, biclusters: BiclustersLike | 
     if not PLOT_KINDS[options.kind].of_study:
         from gbic_cli.plots.drawing import draw
 
+        require_biclusters(biclusters is not None or options.found is not None, options.format, options.index_base)
         return draw(options, data, biclusters)
     from gbic_cli.plots.kinds import study
     from gbic_cli.reports.study_folder import open_study
 
-    if biclusters is not None or not isinstance(data, str | os.PathLike):
+    if biclusters is not None or not is_path(data):
         raise InputError(f"{options.kind} draws a study. Give its folder alone, and the picture's name as the output")
     return study.draw(options, open_study(Path(data)))
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
+
 from gbic_cli.api.checking import public, reads_matrix, require_within
-from gbic_cli.api.inputs import BiclustersLike, MatrixLike, matrix_of
+from gbic_cli.api.inputs import BiclustersLike, MatrixLike, is_path, matrix_of, require_biclusters
 from gbic_cli.fitting.candidates import CRITERIA, Solution
 from gbic_cli.fitting.imitation import fit_matrix
 from gbic_cli.fitting.result import Fitted
@@ -88,10 +89,11 @@ def fit(
         raise InputError(f"{quoted(criterion)} is no criterion. Choose from {', '.join(CRITERIA)}")
     require_within("seed", seed, 0, MAX_SEED)
     require_within("jobs", jobs, 1)
-    title = printable(title or (Path(data).name if isinstance(data, str | os.PathLike) else "the matrix"))
-    matrix = matrix_of(data, reading)
-    solutions = []
-    for name, source in _named(candidates):
+    title = printable(title or (Path(data).name if is_path(data) else "the matrix"))
+    named = _named(candidates)
+    require_biclusters(bool(named), format, index_base)
+    matrix, solutions = matrix_of(data, reading), []
+    for name, source in named:
         biclusters = check_against_truth_of(data, as_biclusters(source, matrix, format=format, index_base=index_base))
         solutions.append(Solution(printable(name), matrix, [each for each in biclusters if each.cells]))
     return fit_matrix(matrix, solutions, criterion, int(seed), jobs, title, progress)
@@ -101,9 +103,16 @@ def _named(candidates: Any) -> list[tuple[str, Any]]:
     """Pair each candidate with a name: its key, its file's name or its place in the list."""
     if isinstance(candidates, Mapping) and "biclusters" not in candidates:
         return [(str(name), source) for name, source in candidates.items()]
-    one = not isinstance(candidates, list | tuple) or any(isinstance(each, Bicluster) for each in candidates)
+    one = not isinstance(candidates, list | tuple) or any(map(_is_bicluster, candidates))
     listed = [] if candidates is None else [candidates] if one else candidates
-    paths = [Path(each) if isinstance(each, str | os.PathLike) else None for each in listed]
+    paths = [Path(each) if is_path(each) else None for each in listed]
     uses = Counter(path.name for path in paths if path)
     names = [path and (path.name if uses[path.name] == 1 else str(path)) for path in paths]
     return [(name or f"candidate {place + 1}", listed[place]) for place, name in enumerate(names)]
+
+
+def _is_bicluster(item: object) -> bool:
+    """Whether a list's item is one bicluster, such as a pair of (rows, columns), and not a whole candidate."""
+    if isinstance(item, list | tuple) and len(item) == 2:
+        return all(isinstance(side, Sequence | np.ndarray) and all(map(np.isscalar, side)) for side in item)
+    return isinstance(item, Bicluster)

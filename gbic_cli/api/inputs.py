@@ -1,8 +1,9 @@
 """What the public functions accept as a matrix and as biclusters."""
 
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any, Protocol
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Protocol, TypeGuard
 
 from numpy.typing import ArrayLike
 
@@ -46,7 +47,7 @@ IdMapLike = FilePath | Mapping[Any, Any]
 NetworkLike = FilePath | Iterable[Any]
 
 
-def is_path(source: object) -> bool:
+def is_path(source: object) -> TypeGuard[FilePath]:
     return isinstance(source, str | os.PathLike)
 
 
@@ -65,5 +66,34 @@ def labels_of(data: Any, reading: MatrixOptions) -> Labels | Matrix:
 
 def require_file(data: object, reading: MatrixOptions) -> None:
     """Refuse options for reading a matrix's file where no such file is given, since they would have no effect."""
-    if not is_path(data) and (given := [name for name, value in reading.items() if value is not None]):
-        raise InputError(f"{given[0]} says how a matrix's file is read, and no such file is given. Leave it out")
+    if not is_path(data):
+        refuse_unused("says how a matrix's file is read, and no such file is given", **reading)
+
+
+def require_biclusters(given: bool, format: str | None, index_base: int | None) -> None:
+    """Refuse options for reading biclusters where none are given."""
+    if not given:
+        refuse_unused("says how biclusters are read, and none are given", format=format, index_base=index_base)
+
+
+def refuse_unused(reason: str, **options: object) -> None:
+    """Refuse the first of these options that is not None. `reason` follows its name."""
+    for name, value in options.items():
+        if value is not None:
+            error = InputError(f"{name} {reason}. Leave it out")
+            error.with_flags = f"--{name.replace('_', '-')} {reason}. Leave it out"
+            raise error
+
+
+def names_in(given: Iterable[object] | str | None) -> list[str]:
+    """Take one name, or several, as a list."""
+    return [] if given is None else [given] if isinstance(given, str) else list(map(str, given))
+
+
+@contextmanager
+def naming(data: object) -> Iterator[None]:
+    """Start the message of any InputError with the matrix's file, if it has one."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{data!s}: {error}" if is_path(data) else str(error)) from None

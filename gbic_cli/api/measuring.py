@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Unpack
@@ -15,8 +14,12 @@ from gbic_cli.api.inputs import (
     MatrixLike,
     NetworkLike,
     SetsLike,
+    is_path,
     labels_of,
     matrix_of,
+    names_in,
+    refuse_unused,
+    require_biclusters,
     require_file,
 )
 from gbic_cli.formats.biclusters.read import as_biclusters
@@ -105,7 +108,7 @@ def score(
     if claimed.shape and not planted.shape:
         planted = as_biclusters(planted, claimed.shape)
     check_index_base(planted, claimed)
-    names = [measures] if isinstance(measures, str) else list(map(str, measures or EXTERNAL_MEASURES))
+    names = names_in(measures) or list(EXTERNAL_MEASURES)
     scores: dict[str, Any] = external.external_measures(planted, claimed, planted.shape, names, explain)
     return scores | {"matches": external.matches(planted, claimed)} if matches else scores
 
@@ -240,6 +243,8 @@ def enrich(
         raise InputError("an ontology holds no genes. Give the terms' genes with --sets")
     if id_map is not None and sets is None and network is None:
         raise InputError("an id map translates the genes of --sets or --network. Give one of them, or leave it out")
+    if classes is None:
+        refuse_unused("describes the classes, and none are given", classes_of=classes_of, class_column=class_column)
     if not 0 < alpha <= 1:
         raise InputError(f"alpha is {alpha}. Give a number above 0, and 1 at most")
     require_within("top", top, 0)
@@ -266,7 +271,7 @@ def enrich(
 
 def _shape_beside(truth: Any) -> tuple[int, int] | None:
     """Find the matrix's shape for a `_bics.txt`, which does not give it, in the JSON of its triplet."""
-    is_txt = isinstance(truth, str | os.PathLike) and Path(truth).name.endswith(TRUTH_TXT)
+    is_txt = is_path(truth) and Path(truth).name.endswith(TRUTH_TXT)
     header = read_header(beside) if is_txt and (beside := truth_beside(Path(truth))) else None
     return header.shape if header else None
 
@@ -275,5 +280,6 @@ def _biclusters(data: Any, given: Any, matrix: Any, format: str | None, index_ba
     """Read the biclusters that were given, or else take those of a generated dataset."""
     if given is None and not hasattr(data, "biclusters"):
         raise InputError("give the biclusters too: only a generated dataset has its own")
+    require_biclusters(given is not None, format, index_base)
     found = as_biclusters(data if given is None else given, matrix, format=format, index_base=index_base)
     return check_against_truth_of(data, found)

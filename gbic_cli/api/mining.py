@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Unpack, cast
 
 from gbic_cli.api.checking import public, reads_matrix
-from gbic_cli.api.inputs import BiclustersLike, MatrixLike, matrix_of
+from gbic_cli.api.inputs import BiclustersLike, MatrixLike, matrix_of, naming
 from gbic_cli.formats.biclusters.read import as_biclusters
 from gbic_cli.measures.index_base import check_against_truth_of
 from gbic_cli.mining.extension import Extended
@@ -55,7 +55,9 @@ def mine(algorithm: str, data: MatrixLike, **parameters: object) -> list[Biclust
     reading = cast(MatrixOptions, {key: parameters.pop(key, None) for key in MatrixOptions.__annotations__})
     chosen = find_algorithm(algorithm)
     resolved = chosen.resolve(parameters)
-    found: list[Bicluster] = chosen.load()(matrix_of(data, reading, chosen.check_size), no_progress, **resolved)
+    matrix = matrix_of(data, reading, chosen.check_size)
+    with naming(data):
+        found: list[Bicluster] = chosen.load()(matrix, no_progress, **resolved)
     return found
 
 
@@ -144,5 +146,6 @@ def extend(
     )
     matrix = matrix_of(data, reading)
     originals = check_against_truth_of(data, as_biclusters(biclusters, matrix, format=format, index_base=index_base))
-    extended: Extended = EXTEND.load()(matrix, no_progress, originals, **resolved)
+    with naming(data):
+        extended: Extended = EXTEND.load()(matrix, no_progress, originals, **resolved)
     return extended

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Unpack, cast
 
 from gbic_cli.api.checking import public, reads_matrix
-from gbic_cli.api.inputs import BiclustersLike, MatrixLike, is_path, labels_of, matrix_of
+from gbic_cli.api.inputs import BiclustersLike, MatrixLike, labels_of, matrix_of, names_in, naming
 from gbic_cli.formats.biclusters import write
 from gbic_cli.formats.biclusters.read import as_biclusters
 from gbic_cli.measures.index_base import check_against_truth_of
 from gbic_cli.mining import prepare as preparing
 from gbic_cli.mining.filtering import filter_biclusters, parse_criteria
 from gbic_cli.model.bicluster import Bicluster
-from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix import Matrix
 from gbic_cli.model.matrix_options import MatrixOptions
 from gbic_cli.model.types import FilePath
@@ -47,12 +46,10 @@ def prepare(data: MatrixLike, *steps: str | Iterable[str], **reading: Unpack[Mat
     >>> matrix.row_labels, matrix.values.tolist()
     (['x0', 'x2'], [[-1.0, 0.0, 1.0], [-2.0, 0.0, 2.0]])
     """
-    parsed = preparing.parse_steps(text for each in steps for text in ([each] if isinstance(each, str) else each))
+    parsed = preparing.parse_steps(text for each in steps for text in names_in(each))
     matrix = matrix_of(data, reading)
-    try:
+    with naming(data):
         return preparing.prepare(matrix, parsed).matrix
-    except InputError as error:
-        raise InputError(f"{data!s}: {error}" if is_path(data) else str(error)) from None
 
 
 @public
@@ -148,6 +145,7 @@ def write_biclusters(
     data: MatrixLike,
     *,
     force: bool = False,
+    index_base: int | None = None,
     **reading: Unpack[MatrixOptions],
 ) -> Path:
     """Write biclusters with the names of their members, as `gbic mine -o` does.
@@ -163,6 +161,8 @@ def write_biclusters(
         The matrix. Only its labels are used.
     force : bool, default False
         Whether to replace a file that you wrote or edited.
+    index_base : {0, 1}, optional
+        The number that `biclusters` give to the first row, where their format does not say.
     **reading
         How the matrix's file is read, as for `read_matrix`.
 
@@ -178,5 +178,6 @@ def write_biclusters(
     ['BC1', 'y2', 'x1', 'x2']
     """
     labels = labels_of(data, reading)
-    write.write_biclusters(Path(path), as_biclusters(biclusters, labels), labels, force)
+    found = check_against_truth_of(data, as_biclusters(biclusters, labels, index_base=index_base))
+    write.write_biclusters(Path(path), found, labels, force)
     return Path(path)

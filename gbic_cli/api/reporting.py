@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Unpack
 
 from gbic_cli.api.checking import public, reads_matrix, require_within
-from gbic_cli.api.inputs import BiclustersLike
+from gbic_cli.api.inputs import BiclustersLike, names_in
 from gbic_cli.model.matrix_options import MatrixOptions
 from gbic_cli.model.types import FilePath
 from gbic_cli.reports.build import write_report
@@ -66,7 +66,6 @@ def report(
     'single.html'
     """
     require_within("jobs", jobs, 1)
-    ids = [datasets] if isinstance(datasets, str) else list(map(str, datasets))
-    bicluster_options = {"format": format, "index_base": index_base}
+    ids, bicluster_options = names_in(datasets), {"format": format, "index_base": index_base}
     write_report(Path(path), Path(output), biclusters, found, ids, jobs, bicluster_options, reading, force)
     return Path(output)

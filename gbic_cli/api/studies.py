@@ -18,7 +18,8 @@ from gbic_cli.model.types import FilePath, Progress, no_progress
 from gbic_cli.runtime.workers import Workers
 from gbic_cli.spec.selection import as_texts
 from gbic_cli.study.pickling import Pickled, pickled
-from gbic_cli.study.workflow import Listener, RunOptions, run_studies
+from gbic_cli.study.workflow import Listener, RunOptions, kept_message, run_studies
+from gbic_cli.suite.generation import Outcome
 from gbic_cli.suite.loading import SpecLike, load_plan
 
 
@@ -69,7 +70,8 @@ def run(
 ) -> StudyResults:
     """Run a spec's algorithms on its datasets and score them, as `gbic run` does.
 
-    Only what is missing or has changed is run. A run that fails gives a warning, and scores 0.
+    Only what is missing or has changed is run. A run that fails gives a warning, and scores 0. No report is written:
+    pass the result to `report` for that.
 
     Parameters
     ----------
@@ -123,7 +125,11 @@ def run(
         spec, functions = _without_functions({"name": "study", **spec})
     plan, problems = load_plan(spec, may_list_datasets=True), list[str]()
     options = RunOptions(Path(output), Workers(jobs, scheduler), measure, as_texts(only), None, retry, force, prune)
-    listener = Listener(explain or _ignore, problems.append, lambda title: nullcontext(progress), _ignore)
+
+    def generated(outcome: Outcome) -> None:
+        problems.extend(kept_message(repair.kept) for repair in outcome.repairs if repair.kept)
+
+    listener = Listener(explain or (lambda _: None), problems.append, lambda _: nullcontext(progress), generated)
     try:
         (result,) = run_studies([plan], options, listener, functions)
     finally:
@@ -152,7 +158,3 @@ def _without_functions(spec: Mapping[str, Any]) -> tuple[Mapping[str, Any], dict
 
 def _is_code(value: object) -> bool:
     return callable(value) or hasattr(value, "fit")
-
-
-def _ignore(message: object) -> None:
-    pass

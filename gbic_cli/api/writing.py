@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from gbic_cli.api.checking import public
+from gbic_cli.api.inputs import names_in
 from gbic_cli.formats import safe_write
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.text import quoted
 from gbic_cli.model.types import FilePath
 
-_SUFFIXES = {".md": "markdown", ".tex": "latex", ".tsv": "tsv"}
+_SUFFIXES = {"": "markdown", ".txt": "markdown", ".md": "markdown", ".tex": "latex", ".tsv": "tsv"}
 
 
 @public
@@ -57,9 +58,8 @@ def table(
     from gbic_cli.reports.study_folder import open_study
     from gbic_cli.reports.table import study_table
 
-    format, results = _format_of(format, output, _SUFFIXES.values()), open_study(Path(study))
-    names = [measure] if isinstance(measure, str) else list(map(str, measure or ()))
-    measures = [checked_measure(results, name) for name in names] or [checked_measure(results, None)]
+    format, results = _format_of(format, output, ("markdown", "latex", "tsv")), open_study(Path(study))
+    measures = [checked_measure(results, name) for name in names_in(measure)] or [checked_measure(results, None)]
     return _written(study_table(results, measures, by, format), output, force)
 
 
@@ -110,7 +110,8 @@ def methods(
 
 def _format_of(format: str | None, output: FilePath | None, formats: Collection[str]) -> str:
     """Return the format that is asked for, or else the one that the output's ending names."""
-    chosen = format.lower() if format else _SUFFIXES.get(Path(output or "").suffix.lower(), "markdown")
+    suffix = Path(output or "").suffix.lower()
+    chosen = format.lower() if format else _SUFFIXES.get(suffix, suffix)
     if chosen not in formats:
         raise InputError(f"{quoted(chosen)} is no format of this text. Give --format {' or '.join(formats)}")
     return chosen

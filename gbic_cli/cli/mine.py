@@ -11,7 +11,7 @@ import typer
 
 from gbic_cli.cli import options
 from gbic_cli.cli.terminal import progress, say
-from gbic_cli.mining.registry import ALGORITHMS
+from gbic_cli.mining.registry import ALGORITHMS, EXTEND, find_algorithm
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix_options import MatrixOptions
 from gbic_cli.model.text import counted
@@ -91,8 +91,6 @@ def mine(
 
     `gbic mine ALGORITHM` lists its parameters.
     """
-    from gbic_cli.mining.registry import find_algorithm
-
     chosen = find_algorithm(algorithm)
     if data is None and (output or parameters):
         raise InputError(f"name the matrix too: gbic mine {algorithm} DATA")
@@ -144,7 +142,6 @@ def extend(
     from gbic_cli.formats.biclusters.read import read_biclusters
     from gbic_cli.formats.matrices.read import read_matrix
     from gbic_cli.measures.index_base import check_against_truth_of
-    from gbic_cli.mining.registry import EXTEND
 
     resolved = EXTEND.resolve(
         {
@@ -243,12 +240,12 @@ def _check_output(output: Path | None, force: bool, *inputs: Path) -> None:
 @contextmanager
 def _searching(data: Path) -> Iterator["Progress"]:
     """Show a search's progress, and name the matrix's file in its errors."""
+    from gbic_cli.api.inputs import naming
+
     gc.disable()  # Results hold no cycles, and looking for some among a million objects takes longer than the search.
     try:
-        with progress("Searching") as show:
+        with naming(data), progress("Searching") as show:
             yield show
-    except InputError as error:
-        raise InputError(f"{data}: {error}") from None
     finally:
         gc.enable()
 

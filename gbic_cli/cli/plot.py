@@ -22,7 +22,10 @@ def plot(
     kind: Annotated[str, typer.Argument(metavar="KIND", help="One of the kinds above.")],
     data: Annotated[Path, typer.Argument(metavar="DATA", help=f"{options.DATA_HELP} Or a study's folder.")],
     biclusters: Annotated[
-        Path | None, typer.Argument(metavar="[BICLUSTERS]", help=f"{options.BICLUSTERS_HELP} A heatmap needs none.")
+        Path | None,
+        typer.Argument(
+            metavar="[BICLUSTERS]", help=f"{options.BICLUSTERS_HELP} A heatmap, surface or forestogram needs none."
+        ),
     ] = None,
     output: Annotated[
         Path | None,
@@ -40,7 +43,8 @@ def plot(
     top: Annotated[int | None, option(WHAT, "N", "The first N biclusters, or the best N terms or variants.")] = None,
     found: Found = None,
     colour: Annotated[
-        str | None, option(WHAT, "MEASURE", "The measure that colours discs: ve, msr…", "--colour", "--color")
+        str | None,
+        option(WHAT, "MEASURE", "The measure that colours discs or mountains: ve, msr…", "--colour", "--color"),
     ] = None,
     link: Annotated[str | None, option(WHAT, "BY", "What links a graph: rows, columns, cells or interactions.")] = None,
     network: options.Network = None,

@@ -46,7 +46,7 @@ def verify(
         print("[\n" + ",\n".join(json.dumps(_as_object(verdict)) for verdict in verdicts) + "\n]")
     for verdict in () if as_json else verdicts:
         for fault in verdict.faults[:MAX_SHOWN]:
-            print(str(fault).encode(errors="backslashreplace").decode())
+            print(fault)
         if len(verdict.faults) > MAX_SHOWN:
             print(f"{verdict.dataset}: and {counted(len(verdict.faults) - MAX_SHOWN, 'more fault')}; --json lists them")
     datasets = counted(len(search.datasets), "dataset")

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from fake_study import write_study
 
 import gbic_cli
 from gbic_cli import InputError
@@ -91,6 +92,11 @@ def test_a_missing_file_is_named(name, key):
         ("enrich", {"network": [1]}, "edges"),
         ("plot", {"size": (4, "wide")}, "size"),
         ("plot", {"output": "d_data.tsv/a.png"}, "d_data.tsv"),
+        ("plot", {"biclusters": None, "index_base": 1}, "index_base says how biclusters are read"),
+        ("fit", {"candidates": (), "format": "bicpams"}, "format says how biclusters are read"),
+        ("measure", {"data": gbic_cli.generate(SPEC), "biclusters": None, "index_base": 1}, "none are given"),
+        ("enrich", {"classes_of": "rows"}, "classes_of describes the classes"),
+        ("mine", {"data": "d_data.tsv"}, "^d_data.tsv: the matrix must hold only 0 and 1"),
         ("report", {"jobs": 0}, "from 1 up"),
         ("fit", {"seed": -1}, "from 0 to"),
     ],
@@ -113,7 +119,7 @@ def test_a_dataset_written_below_a_file():
 
 def test_the_values_of_numpy_and_pandas_are_good_input():
     assert call("generate", replicate=np.int64(2)).replicate == 2
-    assert call("score", shape=np.array([4, 4]), measures=np.array(["csi"]), matches=np.False_) == {"csi": 1}
+    assert call("score", shape=np.array([4, 4]), measures=np.array(["csi", "csi"]), matches=np.False_) == {"csi": 1}
     classes = pd.Series({"x0": "a", "x1": "a", "x2": "b"})
     assert call("enrich", classes=classes, alpha=np.float32(0.5))["classes"]["mean_purity"] == 1
     assert call("read_biclusters", matrix=(12, 6)).shape == call("read_biclusters", matrix=np.ones((12, 6))).shape
@@ -122,3 +128,32 @@ def test_the_values_of_numpy_and_pandas_are_good_input():
 def test_an_unknown_keyword_names_the_function():
     with pytest.raises(TypeError, match=r"plot\(\) got an unexpected keyword argument 'colr'"):
         gbic_cli.plot("heatmap", [[1.0]], colr="msr")
+
+
+def test_a_list_of_pairs_is_one_candidate_to_fit():
+    (planted,) = gbic_cli.generate(SPEC).biclusters
+    assert call("fit", candidates=[(planted.rows, planted.columns)]).spec == call("fit").spec
+
+
+def test_members_are_not_named_from_the_wrong_index_base(tmp_path):
+    dataset = gbic_cli.generate("illustrative/temporal")
+    from_one = [
+        (each.rows + 1, each.columns + 1) for each in dataset.biclusters if each.rows[-1] < 99 > each.columns[-1]
+    ]
+    with pytest.raises(InputError, match="Give index_base=1"):
+        gbic_cli.write_biclusters(tmp_path / "a.gmt", from_one, dataset)
+    genes = gbic_cli.write_biclusters(tmp_path / "a.gmt", from_one, dataset, index_base=1).read_text().split("\n")[0]
+    assert genes.split("\t")[2:] == [f"x{row - 1}" for row in from_one[0][0]]
+
+
+def test_a_table_is_not_written_under_another_formats_ending(tmp_path):
+    with pytest.raises(InputError, match=r"'\.csv' is no format"):
+        gbic_cli.table(write_study(tmp_path), tmp_path / "scores.csv")
+
+
+def test_run_warns_when_it_moves_an_edited_dataset_aside(tmp_path):
+    spec = SPEC | {"algorithms": {"a": {"use": "cheng-church"}}}
+    (data,) = gbic_cli.run(spec, tmp_path).folder.rglob("*_data.tsv")
+    data.write_text("mine")
+    with pytest.warns(UserWarning, match=r"study_data\.tsv .* is kept as"):
+        gbic_cli.run(spec, tmp_path)
