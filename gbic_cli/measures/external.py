@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from gbic_cli.measures.csi import REFERENCE, shared_pairs
+from gbic_cli.measures.cover import AT_ONCE, SECOND, Cover, cover_of
+from gbic_cli.measures.csi_pairs import shared_pairs
+from gbic_cli.measures.csi_series import higher_terms
 from gbic_cli.measures.membership import Sparse, classes_of, runs
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.columns import EXTERNAL_MEASURES
@@ -21,7 +23,6 @@ from gbic_cli.model.text import quoted
 from gbic_cli.model.types import Floats
 
 MAX_PAIRS = 10**8  # A similarity for each pair of a found and a planted bicluster takes 800 MB at this limit.
-AT_ONCE = 1 << 20  # Entries of a temporary array, which keeps it to some megabytes.
 
 
 def external_measures(
@@ -100,15 +101,15 @@ class _AxisOverlaps:
     """What the biclusters share along the rows, or along the columns. Found biclusters come first."""
 
     def __init__(self, found: list[Any], truth: list[Any]) -> None:
-        self.classes, self.class_sizes = classes_of([*found, *truth])
+        self.classes = classes_of([*found, *truth])
         self.sizes = tuple(np.array(list(map(len, side)), dtype=np.float64) for side in (found, truth))
         self._split = len(found)
 
     @cached_property
     def shared(self) -> Any:
-        found: Sparse = self.classes[:, : self._split].T.tocsr().astype(np.int32)
-        truth: Sparse = self.classes[:, self._split :].astype(np.int32)
-        found.data *= self.class_sizes[found.indices].astype(np.int32)
+        found: Sparse = self.classes.holders[:, : self._split].T.tocsr().astype(np.int32)
+        truth: Sparse = self.classes.holders[:, self._split :].astype(np.int32)
+        found.data *= self.classes.sizes[found.indices].astype(np.int32)
         shared = np.empty((found.shape[0], truth.shape[1]), np.int32)
         for run in runs(np.full(len(shared), shared.shape[1]), AT_ONCE):
             shared[run] = (found[run] @ truth).toarray()
@@ -123,7 +124,7 @@ class _Comparison:
     """Two solutions side by side. Each measure is a property, so only the work that is asked for is done."""
 
     def __init__(self, truth: Sequence[Bicluster], found: Sequence[Bicluster], shape: tuple[int, int] | None) -> None:
-        if len(truth) * len(found) > MAX_PAIRS or max(len(truth), len(found)) >= REFERENCE:
+        if len(truth) * len(found) > MAX_PAIRS or max(len(truth), len(found)) >= SECOND:
             raise InputError(
                 f"{len(truth)} against {len(found)} biclusters is past the limit of {MAX_PAIRS:,} pairs. Score fewer"
             )
@@ -138,6 +139,9 @@ class _Comparison:
             self._rectangles = _Comparison(list(chain(*split[1])), list(chain(*split[0])), shape)
         self.is_truth = np.arange(len(found) + len(truth)) >= len(found)
         self.shape = shape
+        # Cells are counted alike either way round, and faster if the axis with fewer classes is taken for the rows.
+        few, many = sorted((self.rows.classes, self.columns.classes), key=lambda each: len(each.sizes))
+        self._classes = few, many
 
     def _shared_cells(self) -> Floats:
         if self._rectangles:
@@ -151,46 +155,36 @@ class _Comparison:
         return _jaccard(self._shared_cells(), *self.cells)
 
     @cached_property
-    def _cover(self) -> dict[str, float]:
-        """Sums over the covered cells, from the layers on each class of rows × class of columns."""
-        if self._rectangles:
-            return self._rectangles._cover
-        by_holder = self.columns.classes.T.tocsr()
-        by_holder.data = np.repeat(np.where(self.is_truth, REFERENCE, 1), np.diff(by_holder.indptr))
-        sums = dict.fromkeys(("found", "truth", "both", "least"), 0.0)
-        for run in runs(self.rows.classes @ np.diff(by_holder.indptr), AT_ONCE):
-            layers = self.rows.classes[run] @ by_holder
-            cells = np.repeat(self.rows.class_sizes[run], np.diff(layers.indptr))
-            cells *= self.columns.class_sizes[layers.indices]
-            found, truth = layers.data & (REFERENCE - 1), layers.data // REFERENCE
-            least = np.minimum(found, truth)
-            for name, values in (("found", found > 0), ("truth", truth > 0), ("both", least > 0), ("least", least)):
-                sums[name] += (cells * values).sum()
-        return sums | {"most": self.cells[0].sum() + self.cells[1].sum() - sums["least"]}
+    def _cover(self) -> Cover:
+        return self._rectangles._cover if self._rectangles else cover_of(*self._classes, self.is_truth)
+
+    @property
+    def _union(self) -> float:
+        """Σ max(nF, nT) over the cells."""
+        return float(self.cells[0].sum() + self.cells[1].sum() - self._cover.least)
 
     @property
     def ce_similarity(self) -> float:
         shared = self._shared_cells()
-        return float(shared[_assignment(shared)].sum() / self._cover["most"])
+        return float(shared[_assignment(shared)].sum() / self._union)
 
     @property
     def csi(self) -> float:
         cover, cells = self._cover, np.concatenate(self.cells)
-        extra_layers = cells.sum() - cover["found"] - cover["truth"]
-        if not extra_layers:
-            ordered: float | None = (self._shared_cells() ** 2).sum()
-        elif self._rectangles:
+        extra_layers = cells.sum() - cover.found - cover.truth
+        if extra_layers and self._rectangles:
             raise _NoValue("where biclusters overlap, it cannot take lags. Use ce_similarity")
-        elif self.shape is None:
+        if extra_layers and self.shape is None:
             raise _NoValue("where biclusters overlap, it needs the matrix's shape. Give --data or --shape")
+        if (higher := higher_terms(*self._classes, cover.crossings, len(self.cells[0]))) is not None:
+            ordered: float | None = (self._shared_cells() ** 2).sum() + higher
         else:
             reference = self.is_truth if len(self.cells[1]) <= len(self.cells[0]) else ~self.is_truth
-            rows, columns = self.rows, self.columns
-            ordered = shared_pairs(rows.classes, rows.class_sizes, columns.classes, columns.class_sizes, reference)
+            ordered = shared_pairs(*self._classes, reference)
         if ordered is None:
             raise _NoValue("these biclusters overlap so deeply that it is past its limit of work. Use ce_similarity")
         others = self.shape[0] * self.shape[1] - 1 if self.shape else 0
-        agreed = round(ordered - cover["least"]) / 2 + others * (cover["least"] - cover["both"])
+        agreed = round(ordered - cover.least) / 2 + others * (cover.least - cover.both)
         # Σ |x − y| is Σ x + Σ y − 2 Σ min(x, y).
         either = (cells * (cells - 1) / 2).sum() + others * extra_layers - agreed
         if not either:
@@ -199,7 +193,7 @@ class _Comparison:
 
     @property
     def rnia_similarity(self) -> float:
-        return self._cover["least"] / self._cover["most"]
+        return self._cover.least / self._union
 
     @property
     def consensus(self) -> float:
@@ -236,12 +230,12 @@ class _Comparison:
 
     @property
     def cell_precision(self) -> float:
-        return self._cover["both"] / self._cover["found"]
+        return self._cover.both / self._cover.found
 
     @property
     def cell_recall(self) -> float:
-        return self._cover["both"] / self._cover["truth"]
+        return self._cover.both / self._cover.truth
 
     @property
     def cell_f1(self) -> float:
-        return 2 * self._cover["both"] / (self._cover["found"] + self._cover["truth"])
+        return 2 * self._cover.both / (self._cover.found + self._cover.truth)

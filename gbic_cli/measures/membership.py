@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,13 +25,6 @@ def fingerprints(count: int) -> NDArray[np.uint64]:
     return np.random.PCG64(0).random_raw(count)
 
 
-def key_sums(owners: Any, keys: Any, count: int) -> NDArray[np.uint64]:
-    """Return each owner's sum of fingerprints."""
-    sums = np.zeros(count, np.uint64)
-    np.add.at(sums, owners, keys)
-    return sums
-
-
 def merge_equal(keys: Any, weights: Any = None) -> tuple[Ints, Floats]:
     """Return one position for each distinct key, and the key's total weight."""
     order = np.argsort(keys)
@@ -41,17 +34,38 @@ def merge_equal(keys: Any, weights: Any = None) -> tuple[Ints, Floats]:
     return order[starts], np.add.reduceat(weights, starts)
 
 
-def classes_of(members: Sequence[Ints]) -> tuple[Sparse, Floats]:
-    """Group the positions that the same biclusters hold into classes. Return classes × biclusters, and their sizes."""
+class Classes(NamedTuple):
+    """The rows, or the columns, that the same biclusters hold form a class. `holders` is classes × biclusters."""
+
+    holders: Sparse
+    sizes: Floats
+
+
+def classes_of(members: Sequence[Ints]) -> Classes:
+    """Group the positions into classes, given each bicluster's members."""
     flat = np.concatenate(members)
-    length = int(flat.max(initial=0)) + 1
-    held = membership(members, length)
-    if length > 4 * len(flat):
-        used, held.indices = np.unique(flat, return_inverse=True)
-        held = csr_array((held.data, held.indices, held.indptr), shape=(len(members), len(used)))
-    by_position = held.T.tocsr()
-    chosen, sizes = merge_equal(by_position.astype(np.uint64) @ fingerprints(len(members)))
-    return by_position[chosen], sizes
+    if flat.max(initial=0) > 4 * len(flat):  # The matrix may be vast, so unused positions are left out.
+        flat = np.unique(flat, return_inverse=True)[1]
+    starts = np.cumsum([0, *map(len, members)], dtype=np.int32)
+    parts = np.ones(len(flat), dtype=bool), flat.astype(np.int32), starts
+    by_position = csr_array(parts, shape=(len(members), flat.max(initial=0) + 1)).T.tocsr()
+    chosen, sizes = merge_equal(by_position @ fingerprints(len(members)))
+    return Classes(by_position[chosen], sizes)
+
+
+def common_holders(sparse: Sparse, these: Any, table: Any, those: Any) -> Sparse:
+    """Return `sparse[these] & table[those]` as a sparse matrix, without making the dense rows."""
+    candidates = sparse[these]
+    places = candidates.indices + np.repeat(those * table.shape[1], np.diff(candidates.indptr))
+    held = np.flatnonzero(table.take(places))
+    starts = held.searchsorted(candidates.indptr).astype(np.int32)
+    return csr_array((np.ones(len(held), dtype=bool), candidates.indices[held], starts), shape=candidates.shape)
+
+
+def ranges(starts: Any, counts: Any) -> tuple[Ints, Ints]:
+    """Join ranges of integers. Return the range that each integer comes from, and the integers."""
+    owners = np.repeat(np.arange(len(starts)), counts)
+    return owners, np.arange(len(owners)) + (starts - counts.cumsum() + counts)[owners]
 
 
 def runs(costs: Any, budget: int) -> Iterator[slice]:

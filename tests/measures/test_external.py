@@ -1,5 +1,6 @@
 import json
 from itertools import permutations
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import consensus_score
 
 from gbic_cli.formats.biclusters.read import as_biclusters
-from gbic_cli.measures import csi
+from gbic_cli.measures import cover, csi_pairs, csi_series
 from gbic_cli.measures.external import external_measures, matches
 from gbic_cli.model.columns import EXTERNAL_MEASURES
 from gbic_cli.model.errors import InputError
@@ -102,11 +103,24 @@ def test_all_measures_equal_brute_force(truth, found):
     scores = scored(truth, found)
     assert tuple(scores) == EXTERNAL_MEASURES
     assert scores == pytest.approx(brute(truth, found), abs=1e-12)
+    with patch.object(cover, "MAX_CROSSINGS", -1):
+        assert scored(truth, found) == scores
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_csi_by_its_series(seed, monkeypatch):
+    monkeypatch.setattr(csi_pairs, "MAX_WORK", 0)
+    for module in (cover, csi_series):
+        monkeypatch.setattr(module, "AT_ONCE", 300 if seed % 2 else 1 << 18)
+    rng, shape = np.random.default_rng(seed), (30, 20) if seed < 2 else (20, 30)
+    truth, found = random_solution(rng, 20, shape), random_solution(rng, 10 + 10 * seed, shape)
+    assert scored(truth, found, shape)["csi"] == pytest.approx(brute_csi(truth, found, shape), abs=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_csi_under_deep_overlap(seed, monkeypatch):
-    monkeypatch.setattr(csi, "PAIRS_AT_ONCE", 5000 if seed % 2 else 1 << 21)
+    monkeypatch.setattr(cover, "MAX_CROSSINGS", 0)
+    monkeypatch.setattr(csi_pairs, "PAIRS_AT_ONCE", 5000 if seed % 2 else 1 << 21)
     rng, shape = np.random.default_rng(seed), (40, 24)
     truth, found = random_solution(rng, 30, shape), random_solution(rng, 20 + 10 * seed, shape)
     assert scored(truth, found, shape)["csi"] == pytest.approx(brute_csi(truth, found, shape), abs=1e-12)
@@ -114,8 +128,9 @@ def test_csi_under_deep_overlap(seed, monkeypatch):
 
 @pytest.mark.parametrize("at_once", [2500, 1 << 21])
 def test_csi_where_many_small_biclusters_cross_large_ones(at_once, monkeypatch):
-    monkeypatch.setattr(csi, "PAIRS_AT_ONCE", at_once)
-    monkeypatch.setattr(csi, "LINK_COST", 0.01)
+    monkeypatch.setattr(csi_pairs, "PAIRS_AT_ONCE", at_once)
+    monkeypatch.setattr(cover, "MAX_CROSSINGS", 0)
+    monkeypatch.setattr(csi_pairs, "LINK_COST", 0.01)
     rng, shape = np.random.default_rng(0), (40, 30)
     truth, found = (
         [[rng.choice(n, int(n * share), replace=False) for n in shape] for share in [0.95, 0.9, 0.8] + [0.18] * 25]
@@ -131,16 +146,18 @@ def test_the_command_says_why_csi_is_null(gbic, tmp_path, monkeypatch):
     assert "--shape" in gbic("score", overlapping, lone).err
     assert "two cells" in gbic("score", lone, lone).err
     assert not gbic("score", overlapping, lone, "--shape", "7x6").err
-    monkeypatch.setattr(csi, "MAX_WORK", 1)
-    assert "limit of work" in gbic("score", overlapping, lone, "--shape", "7x6", "--json").err
+    monkeypatch.setattr(csi_series, "MAX_SETS", 1)
+    monkeypatch.setattr(csi_pairs, "MAX_WORK", 1)
+    assert "limit of work" in gbic("score", overlapping, overlapping, "--shape", "7x6", "--json").err
 
 
 def test_csi_is_null_and_not_guessed(monkeypatch):
     overlapping, apart = [([0, 1], [0, 1]), ([1, 2], [1, 2])], [([0, 1], [0, 1])]
     assert scored(overlapping, apart, None)["csi"] is None
     assert scored(apart, apart, None)["csi"] == 1
-    monkeypatch.setattr(csi, "MAX_WORK", 1)
-    assert scored(overlapping, apart)["csi"] is None
+    monkeypatch.setattr(csi_series, "MAX_SETS", 1)
+    monkeypatch.setattr(csi_pairs, "MAX_WORK", 1)
+    assert scored(overlapping, overlapping)["csi"] is None
 
 
 def test_consensus_equals_scikit_learn():
