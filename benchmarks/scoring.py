@@ -11,7 +11,7 @@ from sklearn.metrics import consensus_score
 from timing import GBIC, row, table, timed
 
 import gbic_cli
-from gbic_cli.formats.biclusters.found import write_found
+from gbic_cli.formats.biclusters.found import found_pieces
 from gbic_cli.formats.biclusters.read import as_biclusters
 
 rng = np.random.default_rng(0)
@@ -84,7 +84,7 @@ def scoring(folder):
     ):
         paths = folder / "truth.json", folder / "found.json"
         for path, biclusters in zip(paths, solutions(count, shape, most), strict=True):
-            write_found(path, biclusters, shape)
+            path.write_text("".join(found_pieces(biclusters, shape)))
         command(f"score, {count} against {count} on {shape[0]} × {shape[1]}", GBIC, "score", *paths)
 
 

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice, pairwise, zip_longest
@@ -136,7 +136,8 @@ def read_gene_sets(path: Path, coverage: Coverage) -> dict[str, GeneSet]:
     if declared or (first and _is_gaf_row(first[-1][1])):
         sets = _gaf_sets(path, chain(first, rows), coverage)
     else:
-        lines = [list(map(sys.intern, cells)) for _, cells in chain(first, rows) if len(cells) > 1]
+        # Unlike lists, tuples of text cost the garbage collector nothing.
+        lines = [tuple(map(sys.intern, cells)) for _, cells in chain(first, rows) if len(cells) > 1]
         widest = max(map(len, lines[MAX_TITLES:] or lines[-1:]), default=0)
         genes_at = max(range(widest), key=lambda at: (coverage(_field(lines, at)), at)) if 1 < widest <= 3 else 2
         if genes_at < 2:
@@ -151,11 +152,11 @@ def read_gene_sets(path: Path, coverage: Coverage) -> dict[str, GeneSet]:
     return sets
 
 
-def _field(lines: Iterable[list[str]], at: int) -> Iterator[str]:
+def _field(lines: Iterable[Sequence[str]], at: int) -> Iterator[str]:
     return (cells[at] for cells in lines if len(cells) > at)
 
 
-def _gmt_sets(path: Path, lines: list[list[str]]) -> dict[str, GeneSet]:
+def _gmt_sets(path: Path, lines: list[tuple[str, ...]]) -> dict[str, GeneSet]:
     sets: dict[str, GeneSet] = {}
     for term, name, *members in lines:
         if members:
@@ -169,7 +170,7 @@ def _gmt_sets(path: Path, lines: list[list[str]]) -> dict[str, GeneSet]:
     return sets
 
 
-def _paired_sets(lines: list[list[str]], genes_at: int, coverage: Coverage) -> dict[str, GeneSet]:
+def _paired_sets(lines: list[tuple[str, ...]], genes_at: int, coverage: Coverage) -> dict[str, GeneSet]:
     """Take a gene, a term and perhaps the term's name from each line. A cell may list several terms by their ids."""
     sets: dict[str, GeneSet] = {}
     heading = lines[0][1 - genes_at]

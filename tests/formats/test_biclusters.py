@@ -15,6 +15,7 @@ from gbic_cli.formats import triplet
 from gbic_cli.formats.biclusters.read import as_biclusters
 from gbic_cli.formats.biclusters.registry import FORMATS
 from gbic_cli.formats.matrices.read import Labels
+from gbic_cli.formats.matrices.source import DefaultLabels
 
 LABELS = Labels(["TP53", "MYC", "7", "HLA-A"], ["0.5", "t-1", "c"])
 EXPECTED = [([0, 3], [1, 2]), ([1, 2], [0])]
@@ -156,6 +157,43 @@ def test_the_manual_lists_every_format():
     assert [
         name for key, format in FORMATS.items() for name in (key, *format.aliases) if f"`{name}`" not in manual
     ] == []
+
+
+UNNAMED = Labels(DefaultLabels.of("x", 4), DefaultLabels.of("y", 3))
+
+
+@pytest.mark.parametrize("matrix", [None, UNNAMED, Labels(["x0", "x1", "x2", "x3"], ["y0", "y1", "y2"])])
+@pytest.mark.parametrize("columns", ["y1 y2", "col_1 col_2"])
+def test_no_index_base_shifts_the_labels_that_count_from_0(read, matrix, columns):
+    assert read(f"t\n2 2\nx1 x3\n{columns}\n", matrix, index_base=1) == [([1, 3], [1, 2])]
+
+
+@pytest.mark.parametrize("matrix", [None, UNNAMED])
+def test_unpast_on_a_generated_matrix_of_which_it_dropped_a_row(read, matrix):
+    text = "id\tgenes\tsamples\tgene_indexes\tsample_indexes\n0\tx3 x1\ty2\t0 2\t2\n"
+    assert read(text, matrix) == [([1, 3], [2])]
+
+
+def test_rows_in_another_order_are_refused_although_one_was_renamed(read):
+    found = {"rows": [0, 1], "columns": [0], "row_labels": ["SEPT2", "TP53"]}
+    text = json.dumps({"shape": [4, 3], "biclusters": [found]})
+    assert read(text, Labels(["2-Sep", "TP53", "a", "b"], LABELS.column_labels)) == [([0, 1], [0])]
+    with pytest.raises(InputError, match="in another order"):
+        read(text, Labels(["2-Sep", "a", "b", "TP53"], LABELS.column_labels))
+
+
+def test_lags_come_back_from_every_file_that_we_write(tmp_path):
+    planted = {"count": 2, "rows": 6, "columns": 3, "contiguous": True, "lag": 3}
+    data = gbic_cli.generate({"dataset": {"rows": 30, "columns": 12}, "biclusters": planted})
+    data.write(tmp_path, "d")
+    biclusters = [*data.biclusters, gbic_cli.Bicluster(np.array([1]), np.array([2]))]
+    lags = [each.lags.tolist() for each in data.biclusters]
+    assert any(map(any, lags))
+    for name in ("found.json", "members.tsv"):
+        gbic_cli.write_biclusters(tmp_path / name, biclusters, data)
+        assert read_biclusters(tmp_path / name)[2].lags is None
+    for name in ("d_bics.json", "d_bics.txt", "found.json", "members.tsv"):
+        assert [each.lags.tolist() for each in read_biclusters(tmp_path / name)[:2]] == lags
 
 
 def test_accents_match_however_they_are_stored(read):

@@ -5,12 +5,16 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gbic_cli.formats.biclusters.found import found_pieces, write_found
+from gbic_cli.formats.biclusters.found import found_pieces
 from gbic_cli.formats.biclusters.read import as_biclusters, read_biclusters
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.resources import SCHEMAS
 
 members = st.sets(st.integers(0, 9) | st.integers(0, 2**31 - 2)).map(sorted)
+
+
+def write_found(path, biclusters, shape):
+    path.write_text("".join(found_pieces(biclusters, shape)))
 
 
 @given(st.lists(st.tuples(members, members), max_size=5))

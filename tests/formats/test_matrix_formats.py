@@ -3,6 +3,7 @@
 import gzip
 import re
 from decimal import Decimal
+from pathlib import Path
 
 import anndata
 import h5py
@@ -116,6 +117,17 @@ def test_sheets(tmp_path):
     check(path, sheet=3)
     with pytest.raises(InputError, match="line 5: '9x'"):
         read_matrix(path, sheet="typo")
+
+
+@pytest.mark.parametrize("suffix", ["xls", "xlsb", "ods"])
+def test_other_workbooks(suffix):
+    """The files were written by xlwt, pyxlsbwriter and odfpy. Each has a sheet of notes, and a table below a title."""
+    path = Path(__file__).with_name("workbooks") / f"m.{suffix}"
+    matrix = read_matrix(path, sheet="data")
+    assert_array_equal(matrix.values, [[1.5, -2.25, 3], [0.25, np.nan, 6.5], [7.75, 1 / 3, 9.25]])
+    assert (matrix.row_labels, matrix.column_labels) == (["g1", "g2", "7157"], ["a", "b", "c"])
+    with pytest.raises(InputError, match="Choose one with --sheet"):
+        read_matrix(path)
 
 
 @pytest.mark.parametrize(("prefix", "features", "ending"), [("", "features", ".gz"), ("GSM1_", "genes", "")])

@@ -71,6 +71,23 @@ def test_the_scores_of_isa_are_weights_and_follow_their_names(tmp_path):
     assert [each.column_weights.tolist() for each in found] == columns.T.tolist()
 
 
+def test_names_in_another_order_are_refused_if_one_was_rewritten(tmp_path):
+    rows = pd.DataFrame(ROWS.T, DATA.index.str.replace("-", "."))
+    pd.DataFrame(COLUMNS.T).to_csv(tmp_path / "columns.csv")
+    rows.to_csv(tmp_path / "rows.csv")
+    assert members(tmp_path / "rows.csv") == EXPECTED
+    rows[::-1].to_csv(tmp_path / "rows.csv")
+    with pytest.raises(InputError, match=r"another order.*'HLA\.A'"):
+        members(tmp_path / "rows.csv")
+
+
+def test_numbered_biclusters_are_not_taken_for_the_numbered_rows_of_a_square_matrix(tmp_path):
+    square = pd.DataFrame(np.zeros((5, 5)), [*"12345"], [*"12345"])
+    for name in ("rows.csv", "columns.csv"):
+        pd.DataFrame(ROWS.T, square.index, [1, 2, 3]).to_csv(tmp_path / name)
+    assert members(tmp_path / "rows.csv", square) == [(rows, rows) for rows, _ in EXPECTED]
+
+
 def test_fabia_takes_the_thresholds_of_extract_bic(tmp_path):
     rng = np.random.default_rng(0)
     loadings, factors = rng.laplace(size=(40, 3)) ** 3, rng.normal(size=(3, 20))

@@ -3,24 +3,17 @@
 import json
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gbic_cli.formats.biclusters.json_formats import FOUND_FORMAT, details_of
 from gbic_cli.formats.biclusters.resolve import LABEL_KEYS, weights_of
-from gbic_cli.formats.safe_write import replacing
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.types import Ints
 
 # Biclusters that are turned into text at once: enough to spread NumPy's overhead, and a few megabytes at most.
 BATCH = 10_000
-
-
-def write_found(path: Path, biclusters: Sequence[Bicluster], shape: tuple[int, int] | None = None) -> None:
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as stream:
-        stream.writelines(found_pieces(biclusters, shape))
 
 
 def found_pieces(
@@ -33,7 +26,11 @@ def found_pieces(
     `labels` are the matrix's, for its rows and for its columns. Those that are given stand beside the positions.
     """
     encode = json.JSONEncoder(default=_plain).encode
-    words = [None if each is None else np.array([*map(encode, each)], dtype=object) for each in labels]
+    labelled = [
+        (axis, LABEL_KEYS[axis], np.array([*map(encode, each)], dtype=object))
+        for axis, each in enumerate(labels)
+        if each is not None
+    ]
     sized = f'"shape": [{shape[0]}, {shape[1]}], ' if shape else ""
     yield f'{{"format": {FOUND_FORMAT}, {sized}"biclusters": ['
     for start in range(0, len(biclusters), BATCH):
@@ -43,14 +40,8 @@ def found_pieces(
         for number, (each, row_text, column_text) in enumerate(zip(batch, rows, columns, strict=True), start + 1):
             extra = details_of(each.details) | weights_of(each)
             more = f", {encode(extra)[1:-1]}" if extra else ""
-            named = (
-                "".join(
-                    f', "{key}": [{", ".join(known[members])}]'
-                    for key, known, members in zip(LABEL_KEYS, words, (each.rows, each.columns), strict=True)
-                    if known is not None
-                )
-                if any(labels)
-                else ""
+            named = "".join(
+                f', "{key}": [{", ".join(known[(each.rows, each.columns)[axis]])}]' for axis, key, known in labelled
             )
             name = encode(each.name or f"BC{number}")
             lines.append(f'{{"name": {name}, "rows": [{row_text}], "columns": [{column_text}]{named}{more}}}')

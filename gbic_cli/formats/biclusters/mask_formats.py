@@ -6,7 +6,7 @@ scikit-learn, R's biclust and MATLAB's toolboxes give masks. ISA and FABIA give 
 import re
 import zipfile
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -19,6 +19,7 @@ from numpy.typing import ArrayLike
 from gbic_cli.formats.biclusters.number_tables import Table, table_readings
 from gbic_cli.formats.biclusters.resolve import WEIGHT_KEYS, Malformed, RawBicluster, RawBiclusters
 from gbic_cli.model.errors import GbicError, raise_if_out_of_memory
+from gbic_cli.model.text import quoted
 from gbic_cli.model.types import Floats, Mask
 
 # The default of `extractBic` in R's fabia, for a sample's factor. That for a gene's loading is worked out from it.
@@ -196,10 +197,18 @@ def _by_bicluster(readings: Sequence[Sequence[Table]], layouts: Sequence[tuple[b
 
 def _in_matrix_order(table: Table, labels: Sequence[str]) -> Any:
     """Put the fields where the matrix has their names, if it has them all. Numbers that only count up are no names."""
-    names, positions = table.field_names, {label: at for at, label in enumerate(labels)}
-    if not names or len(positions) < len(labels) or len(positions.keys() & names) < len(names):
+    names, positions = [*(table.field_names or ())], {label: at for at, label in enumerate(labels)}
+    if any(names == list(map(str, range(base, base + len(names)))) for base in (0, 1)):
         return table.values
-    if any(list(names) == list(map(str, range(base, base + len(labels)))) for base in (0, 1)):
+    known = positions.keys() & names
+    if len(positions) < len(labels) or len(known) < len(names):
+        moved = any(name != label and name in known for name, label in zip(names, labels, strict=False))
+        if moved and len(names) == len(labels) < 2 * len(known):
+            odd = next((name for name in names if name not in known), None) or Counter(names).most_common(1)[0][0]
+            raise Malformed(
+                f"its names are in another order than the matrix's labels, and {quoted(odd)} is not the label of just "
+                "one row or column. Use the matrix's own labels, or its order"
+            )
         return table.values
     placed = np.zeros((len(table.values), len(labels)))
     placed[:, [positions[name] for name in names]] = table.values

@@ -1,8 +1,10 @@
 """Biclusters as tables of text that name their members: labelled submatrices, and gbic's own list of members."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from gbic_cli.formats.biclusters.resolve import AXES, LABEL_KEYS, Malformed, RawBicluster, RawBiclusters
 from gbic_cli.formats.biclusters.text_formats import positions, records
@@ -25,6 +27,7 @@ def members(text: str) -> RawBiclusters:
         return header[1] if (header := MEMBERS_HEADER.search(line)) else None
 
     listed: dict[str, list[tuple[list[str], list[int]]]] = {}
+    lags: dict[str, list[int]] = defaultdict(list)
     for number, record in records(text, separator, "bicluster, axis and label"):
         axis, name = record.get("axis", "").lower().removesuffix("s"), record.get("bicluster", "").removeprefix("'")
         if axis not in AXES or "label" not in record:
@@ -35,14 +38,16 @@ def members(text: str) -> RawBiclusters:
         labels.append(record["label"].removeprefix("'"))
         if record.get("position"):
             places += positions([record["position"].removesuffix(".0")], number)
-    if any(len(labels) > len(places) for axes in listed.values() for labels, places in axes):
-        return RawBiclusters([RawBicluster(rows[0], columns[0], name) for name, (rows, columns) in listed.items()])
-    return RawBiclusters(
-        [
-            RawBicluster(rows[1], columns[1], name, dict(zip(LABEL_KEYS, (rows[0], columns[0]), strict=True)))
-            for name, (rows, columns) in listed.items()
-        ]
-    )
+        if record.get("lag") and axis == "row":
+            lags[name] += positions([record["lag"].removesuffix(".0")], number)
+    by_label = any(len(labels) > len(places) for axes in listed.values() for labels, places in axes)
+    entries = []
+    for name, axes in listed.items():
+        named, placed = zip(*axes, strict=True)
+        details: dict[str, Any] = {} if by_label else dict(zip(LABEL_KEYS, named, strict=True))
+        rows, columns = named if by_label else placed
+        entries.append(RawBicluster(rows, columns, name, details | ({"lags": lags[name]} if name in lags else {})))
+    return RawBiclusters(entries)
 
 
 def holds_submatrices(text: str) -> bool:

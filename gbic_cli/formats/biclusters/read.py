@@ -33,13 +33,9 @@ def read_biclusters(
 ) -> BiclusterList:
     """Read a truth file or any tool's result. The list has the `shape` and `settings` that the file gives.
 
-    `matrix` is what labels are looked up in and positions checked against: a Matrix, its Labels, its file or a shape.
+    `matrix` is what labels are looked up in and positions checked against: a Matrix, its Labels or a shape.
     """
     path = Path(path)
-    if isinstance(matrix, str | os.PathLike):
-        from gbic_cli.formats.matrices.read import read_labels
-
-        matrix = read_labels(matrix)
     has_labels = hasattr(matrix, "row_labels") and not any(
         isinstance(labels, DefaultLabels) for labels in (matrix.row_labels, matrix.column_labels)
     )

@@ -132,11 +132,13 @@ def _by_labels(raw: RawBiclusters, source: object, labels: Sequence[Any], index_
         if own is None or index_base:
             continue
         used, same_length = list(chain.from_iterable(named)), raw.shape is not None and raw.shape[axis] == len(own)
-        label_at = dict(enumerate(own))
-        agree = used == [label_at.get(at) if type(at) is int else None for entry in entries for at in entry[axis]]
-        if agree and (same_length or not raw.shape):
+        label_at, known = dict(enumerate(own)), set(own)
+        at_positions = (label_at.get(at) if type(at) is int else None for entry in entries for at in entry[axis])
+        differing = {label for label, there in zip(used, at_positions, strict=True) if label != there}
+        if not differing and (same_length or not raw.shape):
             continue
-        if raw.shape and not set(used) <= set(own):  # The matrix was relabelled, or is another: its shape will tell.
+        # The matrix was relabelled, or is another: its shape will tell.
+        if raw.shape and not differing <= known and (not same_length or differing.isdisjoint(known)):
             continue
         if same_length:
             raise InputError(
@@ -328,7 +330,10 @@ class _MemberReader:
         prefix = next(iter(prefixes)) if len(prefixes) == 1 else None
         numbers = {match[0]: int(match[2]) for match in matches if match}
         unnamed = self.labels is None or isinstance(self.labels, DefaultLabels)
-        if prefix is not None and self.given_base is not None and (unnamed or not prefix):
+        # These labels count from 0 by definition: BicPAMS's col_0, and G-Bic's x0 and y0.
+        from_zero = (prefix == "col_" and self.axis) or (prefix == "xy"[self.axis] and unnamed)
+        could_be_positions = prefix is not None and (unnamed or not prefix) and not from_zero
+        if could_be_positions and self.given_base is not None:
             return {label: number - self.given_base for label, number in numbers.items()}
 
         tables = []
@@ -341,10 +346,9 @@ class _MemberReader:
                         "Make its labels distinct"
                     )
                 return tables[-1]
-        # These labels are positions by definition: BicPAMS's col_0, and G-Bic's x0 and y0.
-        if (prefix == "col_" and self.axis) or (prefix == "xy"[self.axis] and self.labels is None):
+        if from_zero and (self.labels is None or prefix == "col_"):
             return numbers
-        raise self._unknown(used, tables, could_be_positions=prefix is not None and (unnamed or not prefix))
+        raise self._unknown(used, tables, could_be_positions)
 
     def _spellings(self) -> Iterator[Sequence[str]]:
         """Yield the matrix's labels as they are, and then as other tools rewrite them."""

@@ -23,6 +23,8 @@ _PLANTED_MEMBERS = re.compile(
     r"Rows=\[([\d,]*)\], (?:Numeric )?Columns=\[([\d,]*)\](?:, Symbolic Columns=\[([\d,]*)\])?"
 )
 _PLANTED_DETAIL = re.compile(r"(\w+Pattern|TimeProfile)=([A-Za-z ]*[a-z])")
+_PLANTED_LAGS = re.compile(r"Lags=\[([\d,]*)\]")
+_OWN_LABEL = re.compile(r"[xy]\d+")
 BIBIT_HEADER = re.compile(r'NumOfRows"? *([;,\t]) *"?NumOfColumns', re.IGNORECASE)
 
 
@@ -30,9 +32,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, raw in enumerate(text.split("\n"), 1) if (line := raw.strip()))
 
 
-def _split(members: str, separator: str | None = ",") -> list[str]:
-    if separator is None:
-        return split_line(members, " ") if '"' in members else members.split()
+def _split(members: str) -> list[str]:
     members = members.strip(", ")
     if not members:
         return []
@@ -186,22 +186,21 @@ def bibit(text: str) -> RawBiclusters:
     return RawBiclusters(entries)
 
 
-def unpast_separator(line: str) -> str | None:
+def _unpast_separator(line: str) -> str | None:
     header = re.search(r'(?:^|[\t;," ])genes"? *([\t;,]) *"?samples', line, re.IGNORECASE)
     return header[1] if header else None
 
 
-def unpast(text: str, by_label: bool = True) -> RawBiclusters:
+def unpast(text: str, by_label: bool) -> RawBiclusters:
     """Read UnPaSt's table. Its indices count the matrix as it was filtered, so labels are preferred to them."""
     entries = []
     if re.fullmatch(r'\s*(#.*)?\s*(""|id)?\s*', text):
         return RawBiclusters([])
-    for number, record in records(text, unpast_separator, "with genes and samples"):
+    for number, record in records(text, _unpast_separator, "with genes and samples"):
         members = []
         for axis in ("gene", "sample"):
-            if by_label or f"{axis}_indexes" not in record:
-                listed: list[Any] = _field(record, f"{axis}s").split()
-            else:
+            listed: list[Any] = _field(record, f"{axis}s").split()
+            if not by_label and f"{axis}_indexes" in record and not all(map(_OWN_LABEL.fullmatch, listed)):
                 listed = positions(record[f"{axis}_indexes"].split(), number)
             members.append(_counted(listed, record.get(f"n_{axis}s", str(len(listed))), number))
         details = {key: record[key.lower()] for key in ("SNR", "direction") if key.lower() in record}
@@ -218,7 +217,10 @@ def gbic_txt(text: str) -> RawBiclusters:
             raise _unexpected(number, start[4], "Rows=[…], Columns=[…]")
         rows = _counted(positions(_split(members[1]), number), start[2], number)
         columns = _counted(positions(_split(members[2]) + _split(members[3] or ""), number), start[3], number)
-        entries.append(RawBicluster(rows, columns, start[1], dict(_PLANTED_DETAIL.findall(start[4]))))
+        details: dict[str, Any] = dict(_PLANTED_DETAIL.findall(start[4]))
+        if lags := _PLANTED_LAGS.search(start[4]):
+            details["Lags"] = positions(_split(lags[1]), number)
+        entries.append(RawBicluster(rows, columns, start[1], details))
     count = re.search(rf"of planted biclusters: {_COUNT}", text)
     if not count:
         raise Malformed("it lacks the line that gives the number of planted biclusters")

@@ -1,6 +1,7 @@
 """Writing biclusters to the file that a user names: as found JSON, as a table of members, or as gene sets."""
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 
 from gbic_cli.formats import safe_write
@@ -30,18 +31,19 @@ def labelled_json(biclusters: Sequence[Bicluster], labels: Labels | Matrix) -> I
 
 def _member_lines(biclusters: Sequence[Bicluster], labels: Labels | Matrix) -> Iterator[str]:
     """Yield a line for each row and each column of each bicluster."""
-    weighted = any(map(weights_of, biclusters))
-    yield "bicluster\taxis\tlabel\tposition" + "\tweight" * weighted + "\n"
+    weighted, lagged = any(map(weights_of, biclusters)), any(each.lags is not None for each in biclusters)
+    yield "bicluster\taxis\tlabel\tposition" + "\tweight" * weighted + "\tlag" * lagged + "\n"
     tails = [
         [f"\t{axis}\t{_cell(label)}\t{at}" for at, label in enumerate(each)]
         for axis, each in zip(AXES, (labels.row_labels, labels.column_labels), strict=True)
     ]
     for name, each in zip(map(_cell, _distinct_names(biclusters)), biclusters, strict=True):
-        for tail, members, weights in zip(
-            tails, (each.rows, each.columns), (each.row_weights, each.column_weights), strict=True
-        ):
-            ends = ["	" * weighted] * len(members) if weights is None else map("	{}".format, weights[members])
-            yield "".join(f"{name}{tail[at]}{end}\n" for at, end in zip(members.tolist(), ends, strict=True))
+        axes = (each.rows, each.row_weights, each.lags), (each.columns, each.column_weights, None)
+        for tail, (members, weights, lags) in zip(tails, axes, strict=True):
+            lines = [name + tail[at] for at in members.tolist()]
+            for cells in [None if weights is None else weights[members]] * weighted + [lags] * lagged:
+                lines = [*map("{}\t{}".format, lines, repeat("") if cells is None else cells.tolist())]
+            yield "\n".join([*lines, ""])
 
 
 def _cell(text: str) -> str:
