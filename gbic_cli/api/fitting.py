@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -12,7 +13,7 @@ import numpy as np
 from gbic_cli.api.checking import public, reads_matrix, require_within
 from gbic_cli.api.inputs import BiclustersLike, MatrixLike, is_path, matrix_of, require_biclusters
 from gbic_cli.fitting.candidates import CRITERIA, Solution
-from gbic_cli.fitting.imitation import fit_matrix
+from gbic_cli.fitting.imitation import check_searchable, fit_matrix
 from gbic_cli.fitting.result import Fitted
 from gbic_cli.formats.biclusters.read import as_biclusters
 from gbic_cli.measures.index_base import check_against_truth_of
@@ -92,7 +93,7 @@ def fit(
     title = printable(title or (Path(data).name if is_path(data) else "the matrix"))
     named = _named(candidates)
     require_biclusters(bool(named), format, index_base)
-    matrix, solutions = matrix_of(data, reading), []
+    matrix, solutions = matrix_of(data, reading, None if named else partial(check_searchable, title)), []
     for name, source in named:
         biclusters = check_against_truth_of(data, as_biclusters(source, matrix, format=format, index_base=index_base))
         solutions.append(Solution(printable(name), matrix, [each for each in biclusters if each.cells]))

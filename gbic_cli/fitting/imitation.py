@@ -20,6 +20,13 @@ from gbic_cli.model.types import Progress
 from gbic_cli.spec.merging import Document
 
 
+def check_searchable(title: str, cells: int) -> None:
+    """Refuse a matrix that is too large to be fitted without a candidate."""
+    if cells > MAX_COHERENT_CELLS:
+        limit = f"the built-in search takes {MAX_COHERENT_CELLS:,} cells at most"
+        raise InputError(f"{title}: {limit}. Give a candidate, or a part of it")
+
+
 def fit_matrix(
     matrix: Matrix,
     solutions: Sequence[Solution],
@@ -31,12 +38,10 @@ def fit_matrix(
 ) -> Fitted:
     """Choose among the candidate solutions, or search if there are none, and fit a spec to the chosen one."""
     asked, criterion = criterion, (criterion or ("homogeneity" if solutions else "significance")).lower()
+    if not solutions:
+        check_searchable(title, matrix.values.size)
     try:
         summary = summarise_matrix(matrix)
-        if not solutions and matrix.values.size > MAX_COHERENT_CELLS:
-            raise InputError(
-                f"the built-in search takes {MAX_COHERENT_CELLS:,} cells at most. Give a candidate, or a part of it"
-            )
     except InputError as error:
         raise InputError(f"{title}: {error}") from None
     solutions = solutions or _searched(matrix, seed, jobs, progress)

@@ -11,6 +11,7 @@ from gbic_cli.formats import safe_write
 from gbic_cli.formats.triplet import HEADER_SUFFIX, TruthHeader, read_header
 from gbic_cli.formats.writers.matrix import CORNER, matrix_content
 from gbic_cli.mining.registry import find_algorithm
+from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix import Matrix
 from gbic_cli.study import python_runner
 from gbic_cli.study.datasets import RunInput
@@ -100,6 +101,11 @@ def _python(variant: Variant, dataset: RunInput, scratch: Path, log: Path) -> In
     """Call a built-in algorithm, a function or an estimator in a process of its own."""
     kind, (target,) = variant.method.kind, variant.method.words
     parameters, seed = fill(variant.parameters, dataset.placeholders), dataset.placeholders["seed"]
+    if kind == "use" and (check_size := find_algorithm(target).check_size):
+        try:
+            check_size(dataset.placeholders["rows"] * dataset.placeholders["columns"])
+        except InputError as error:
+            return Invocation(ProcessResult(str(error)), scratch / python_runner.RESULT)
     with (scratch / python_runner.CALL).open("wb") as stream:
         base, function = variant.method.index_base, variant.function
         call = python_runner.Call(kind, target, parameters, seed, base, dataset.matrix(), function)

@@ -105,6 +105,17 @@ def test_the_coherent_search_refuses_a_matrix_before_it_is_loaded(gbic, tmp_path
     assert done.status == 2 and "25,000,000 cells at most, and this matrix has 30,000,000" in done.err
     with pytest.raises(gbic_cli.InputError, match="25,000,000 cells at most"):
         gbic_cli.mine("coherent", path, transpose=transpose)
+    with pytest.raises(gbic_cli.InputError, match=r"m\.npy: the built-in search takes 25,000,000"):
+        gbic_cli.fit(path, transpose=transpose)
+
+
+def test_a_study_does_not_load_a_matrix_that_the_coherent_search_would_refuse(gbic, tmp_path, monkeypatch):
+    monkeypatch.setattr("gbic_cli.mining.limits.MAX_COHERENT_CELLS", 99)
+    monkeypatch.setattr("gbic_cli.study.datasets.RunInput.matrix", None)
+    spec = "dataset: {rows: 10, columns: 10}\nbiclusters: {count: 1, rows: 3, columns: 3}\n"
+    (tmp_path / "s.yaml").write_text(spec + "algorithms: {c: {use: coherent}}")
+    gbic("run", tmp_path / "s.yaml", "-o", tmp_path, "-j", 1, "--no-report")
+    assert "99 cells at most, and this matrix has 100" in next(tmp_path.glob("s/runs/*/*/log.txt")).read_text()
 
 
 STARVED = """
