@@ -22,14 +22,15 @@ class OnLine(NamedTuple):
     tolerance: float = 0
     shifted: bool = False
 
-    def fits(self, lines: Floats, at: Ints) -> Mask:
-        """Return which lines fit, given their cells at the positions `at`. NaN fits nothing."""
-        rest = lines - self.offset[at]
+    def fits(self, lines: Floats) -> Mask:
+        """Return which lines fit, given all their cells or only the first few. NaN fits nothing."""
+        length = lines.shape[1]
+        rest = lines - self.offset[:length]
         if self.direction is None:
             return np.asarray((rest == 0).all(axis=1))
-        direction, tolerance = self.direction[at], self.tolerance + MARGIN
+        direction, tolerance = self.direction[:length], self.tolerance + MARGIN
         if self.shifted:
-            if len(at) == len(self.offset):
+            if length == len(self.offset):
                 rest[rest.min(axis=1) == rest.max(axis=1)] = np.nan
             anchor = int(direction.argmin())
             rest, direction = rest - rest[:, anchor, None], direction - direction[anchor]
@@ -47,17 +48,18 @@ class InOrder(NamedTuple):
     ranks: Ints
     reversible: bool
 
-    def fits(self, lines: Floats, at: Ints) -> Mask:
-        order = self.ranks[at].argsort(kind="stable")
-        starts = np.flatnonzero(np.diff(self.ranks[at][order], prepend=-1))
-        lows = highs = lines[:, order]
-        if len(starts) < len(at):  # Positions that every line of the bicluster ties can come in any order.
-            lows, highs = np.minimum.reduceat(lows, starts, axis=1), np.maximum.reduceat(highs, starts, axis=1)
-        fits = np.asarray((highs[:, :-1] <= lows[:, 1:]).all(axis=1))
+    def fits(self, lines: Floats) -> Mask:
+        ranks = self.ranks[: lines.shape[1]]
+        order = ranks.argsort()
+        lows = highs = lines.T[order]
+        if len(set(ranks.tolist())) < len(ranks):  # Positions that every line of the bicluster ties come in any order.
+            starts = np.unique(ranks[order], return_index=True)[1]
+            lows, highs = np.minimum.reduceat(lows, starts), np.maximum.reduceat(highs, starts)
+        fits = (highs[:-1] <= lows[1:]).all(axis=0)
         if self.reversible:
-            fits |= (lows[:, :-1] >= highs[:, 1:]).all(axis=1)
-        if len(at) == len(self.ranks):
-            fits[fits] = lines[fits].min(axis=1) < lines[fits].max(axis=1)
+            fits |= (lows[:-1] >= highs[1:]).all(axis=0)
+        if len(ranks) == len(self.ranks):
+            fits &= lows.min(axis=0) < highs.max(axis=0)
         return np.asarray(fits)
 
 
@@ -67,9 +69,9 @@ class InGap(NamedTuple):
     steps: Floats
     signs: Floats
 
-    def fits(self, lines: Floats, at: Ints) -> Mask:
+    def fits(self, lines: Floats) -> Mask:
         first, last = np.zeros(len(lines), np.int64), np.full(len(lines), self.steps.shape[1])
-        for cells, steps in zip((lines * self.signs[at]).T, self.steps[at], strict=True):
+        for cells, steps in zip((lines * self.signs[: lines.shape[1]]).T, self.steps, strict=False):
             first = np.maximum(first, steps.searchsorted(cells, "left"))
             last = np.minimum(last, steps.searchsorted(cells, "right"))
         return np.asarray((first <= last) & ~np.isnan(lines).any(axis=1))
@@ -101,17 +103,18 @@ def line_tests(
     rows, columns = _numbers(factors.rows), _numbers(factors.columns)
     if factors.scales:
         shifts = factors.rows.steps * (unit / 10**factors.rows.places)
-        return OnLine(0 * columns, columns, stride / 2, shifted=True), OnLine(
-            shifts, _numbers(factors.scales), stride / 2
-        )
+        row_test = OnLine(0 * columns, columns, stride / 2, shifted=True)
+        return row_test, OnLine(shifts, _numbers(factors.scales), stride / 2)
     return OnLine(0 * columns, columns, stride / 2), OnLine(0 * rows, rows, stride / 2)
 
 
 def _order_tests(lines: Floats, signs: Floats, reversible: bool) -> tuple[InOrder, InGap]:
     rising = lines * signs[:, None]
     # All lines rise along one order, so sorting the positions by any line, and then by the next, finds it.
-    ranks = np.unique(rising, axis=1, return_inverse=True)[1].reshape(-1)
-    return InOrder(ranks, reversible), InGap(np.sort(rising, axis=1), signs)
+    order = np.lexsort(rising)
+    steps, ranks = rising[:, order], np.zeros_like(order)
+    ranks[order[1:]] = np.diff(steps).any(axis=0).cumsum()
+    return InOrder(ranks, reversible), InGap(steps, signs)
 
 
 def _numbers(decimals: Decimals) -> Floats:

@@ -26,7 +26,7 @@ MAX_PASSES = 24  # Over the matrix. One is enough unless a pattern is drawn agai
 MAX_ROUNDS = 50  # Over a run of rows. A cell that is replaced for one bicluster seldom makes its row fit another.
 RANDOM_TRIES = 16  # Random cells and values to try in a line, before each column's least and greatest value.
 FIRST_LOOK = 4  # So many cells already rule out nearly all lines, which saves reading the rest.
-RUN_CELLS = 2**21  # Rows are read in runs of about this many cells, so that NumPy's work outweighs Python's.
+RUN_CELLS = 2**21  # In runs of this many cells, NumPy's work outweighs Python's. Changing it changes the bytes.
 DONOR_ROWS, DONOR_CELLS = 256, 2**20  # New values come from the first rows of the background, up to either limit.
 
 CleanPlanting = Callable[[Mapping[int, int]], tuple[Sequence[Planted], PlantedIndex]]
@@ -43,7 +43,8 @@ def corrections_of(settings: Settings, replicate: int, background: RowSource, pl
     """Find what makes the biclusters maximal, or raise Infeasible. `plant` plants them, given the redraws."""
     codebook, planted = codebook_of(settings.dataset), settings.biclusters
     redraws, nothing, blanks = Counter[int](), np.empty(0, np.int64), Blanks(codebook)
-    donors, replaced, (biclusters, index) = _donors(background), Cells(nothing, nothing, nothing), plant(redraws)
+    _, donors = next(_runs(background, min(DONOR_ROWS * background.shape[1], DONOR_CELLS), codebook.missing))
+    replaced, (biclusters, index) = Cells(nothing, nothing, nothing), plant(redraws)
     for number in range(MAX_PASSES):
         targets = [_Target(each, codebook, blanks) for each in biclusters if planted.entry_of(each.id).maximal]
         scan = _Pass(codebook, donors, Rng(settings.seed, replicate, Stage.MAXIMAL, number))
@@ -77,18 +78,17 @@ def with_quality(cells: Cells, settings: Settings, replicate: int) -> tuple[Cell
     return cells._replace(codes=codes), counts.tolist()
 
 
-def _runs(background: RowSource, cells: int) -> Iterator[tuple[range, Ints]]:
-    """Yield the background in runs of rows that have so many cells or more, but for the last."""
+def _runs(background: RowSource, cells: int, missing: int) -> Iterator[tuple[range, Ints]]:
+    """Yield the background in runs of rows that have so many cells or more, but for the last.
+
+    The codes have the smallest signed type that holds the last one, `missing`, so that a run stays in cache.
+    """
     start, blocks = 0, []
     for chunk in background.row_chunks():
-        blocks.append(background.codes(chunk))
+        blocks.append(background.codes(chunk).astype(np.min_scalar_type(-missing - 1)))
         if (chunk.stop - start) * background.shape[1] >= cells or chunk.stop == background.shape[0]:
             codes, blocks = np.concatenate(blocks), []
             yield range(start, start := chunk.stop), codes
-
-
-def _donors(background: RowSource) -> Ints:
-    return next(_runs(background, min(DONOR_ROWS * background.shape[1], DONOR_CELLS)))[1]
 
 
 class _TargetPart:
@@ -110,16 +110,16 @@ class _TargetPart:
         self.free = np.empty(self.seen.shape, np.bool_)
 
     def _steps(self, codes: Ints) -> Floats:
-        return np.where(codes == self._missing, np.nan, codes - self._offset)
+        return np.where(codes == self._missing, np.nan, codes - np.float64(self._offset))
 
     def fits(self, test: LineTest, codes: Ints, columns: Ints) -> Mask:
         """Return which whole lines fit. One that holds nothing but the background's constant or fill does not."""
-        fits = test.fits(self._steps(codes), np.arange(codes.shape[1]))
+        fits = self.may_fit(test, codes)
         return fits & (codes != self._blanks.in_columns(columns)).any(axis=1) if self._blanks.codes else fits
 
     def may_fit(self, test: LineTest, codes: Ints) -> Mask:
         """Return which lines fit as far as their first cells tell."""
-        return test.fits(self._steps(codes), np.arange(codes.shape[1]))
+        return test.fits(self._steps(codes))
 
     def see_rows(self, codes: Ints, free: Mask, rows: Ints) -> None:
         """Read the bicluster's next `rows` of a run, and keep the columns that still fit."""
@@ -157,10 +157,12 @@ class _Target:
         outside[self.own_rows(chunk)] = False
         rows = rows[outside[rows]]
         for lag in range(int(first.lags.max()) + 1):
-            likely = rows[first.may_fit(first.row_test, codes[rows[:, None], first.columns[:FIRST_LOOK] + lag])]
-            columns = np.broadcast_to(self.columns + lag, (len(likely), len(self.columns)))
-            if len(likely) and (fits := self.rows_fit(codes[likely[:, None], columns], columns)).any():
-                yield likely[fits], columns[fits]
+            # With one line of cells for each column, NumPy's loops run along the many rows.
+            cells = codes.take(np.add.outer(first.columns[:FIRST_LOOK] + lag, rows * codes.shape[1]))
+            if len(likely := rows[first.may_fit(first.row_test, cells.T)]):
+                columns = (self.columns + lag)[None].repeat(len(likely), axis=0)
+                if (fits := self.rows_fit(codes[likely[:, None], columns], columns)).any():
+                    yield likely[fits], columns[fits]
 
 
 class _Pass:
@@ -174,7 +176,7 @@ class _Pass:
     def run(self, background: RowSource, index: PlantedIndex, before: Cells, targets: Sequence[_Target]) -> Cells:
         """Return the cells that are replaced: those from `before`, and those for each line that still fits."""
         found, width = [before], background.shape[1]
-        for chunk, codes in _runs(background, RUN_CELLS):
+        for chunk, codes in _runs(background, RUN_CELLS, self._missing):
             planted, earlier = index.cells(chunk), cells_within(before, chunk)
             free = np.ones(codes.shape, np.bool_)
             free[planted.rows, planted.columns] = False
@@ -209,7 +211,9 @@ class _Pass:
                 return
             # Only a row that has changed in a bicluster's own columns can have come to fit it.
             down, across, _values = map(np.concatenate, zip(*changes, strict=True))
-            touched = ((target, np.unique(down[np.isin(across, target.spanned, kind="table")])) for target in targets)
+            changed = np.zeros(codes.shape[::-1], np.bool_)
+            changed[across, down] = True
+            touched = ((target, changed[target.spanned].any(axis=0).nonzero()[0]) for target in targets)
             suspects = {target: rows for target, rows in touched if len(rows)}
         busy = {target.id for target in suspects}
         self.stuck |= busy
