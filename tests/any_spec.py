@@ -141,6 +141,7 @@ def with_options(draw, entry, dataset, alone):
     if "symbolic" not in dataset and not any(word in str(dataset) for word in ("missing", "density")):
         low, high = dataset["numeric"]["range"]
         small = {"values": "uniform", "range": [-max(1, (high - low) // 300), 0]}
+        small |= draw(some(damping=one_of([0.3, "100%"])))
         options += [small | {"effect": "add"}, small | {"effect": "multiply", "range": [0.5, 1]}] * 2
     return entry | draw(mostly({}, one_of(options)))
 

@@ -14,6 +14,7 @@ from gbic_cli.engine.effects import layer_type
 from gbic_cli.engine.patterns.value_range import value_range_of
 from gbic_cli.engine.placement.sizes import mean_sizes
 from gbic_cli.engine.samples import background_sample, layer_sample
+from gbic_cli.engine.visibility import Blanks
 from gbic_cli.model.settings import Biclusters, Pattern, Settings
 from gbic_cli.model.types import Floats
 
@@ -43,11 +44,8 @@ def _warning(settings: Settings, entry: Biclusters, number: int) -> str | None:
     height, width = map(round, mean_sizes(entry, data))
     typed = [(each, own) for each, own in zip(parts, codebook_of(data).parts, strict=True) if each and own]
     name = f"{height} × {width} {' and '.join(each.family.replace('_', '-') for each, _ in typed)} biclusters"
-    widths = (
-        [width]
-        if len(typed) == 1
-        else [first := min(max(1, round(width * data.numeric_share)), width - 1), width - first]
-    )
+    first = min(max(1, round(width * data.numeric_share)), width - 1)
+    widths = [width] if len(typed) == 1 else [first, width - first]
     choices = sum(
         log(max(1, len(own.columns) - across + 1)) if entry.contiguous else _log_choose(len(own.columns), across)
         for (_, own), across in zip(typed, widths, strict=True)
@@ -57,13 +55,14 @@ def _warning(settings: Settings, entry: Biclusters, number: int) -> str | None:
             return None
         reason = "their effect is too weak for the spread of the background. Strengthen or enlarge them"
         return f"{name} cannot be told from chance: {reason}"
-    rows = data.rows
+    rows, lines = data.rows, "rows"
     if len(typed) == 1 and typed[0][0].rows == "order_preserving":
         # This pattern is an order of the rows, so it is columns that fit it or not.
         rows, choices, height, widths = len(typed[0][1].columns), _log_choose(rows, height), width, [height]
+        lines = "columns"
     odds = [_odds(settings, entry, *part, across) for part, across in zip(typed, widths, strict=True)]
     log_chance = min(0.0, sum(each.row for each in odds) + log(entry.lag + 1))
-    extra, lines = (rows - height) * exp(log_chance), "rows" if rows == data.rows else "columns"
+    extra = (rows - height) * exp(log_chance)
     notable = extra >= max(1, NOTABLE_EXTRA * height) and not entry.maximal
     advice = f"About {extra:,.0f} other {lines} fit each one, so an exact answer scores low. Add `maximal: true`"
     if choices + sum(each.patterns for each in odds) + _log_tail(rows, height, log_chance) >= 0:
@@ -74,7 +73,7 @@ def _warning(settings: Settings, entry: Biclusters, number: int) -> str | None:
 
 def _samples(settings: Settings, entry: Biclusters, pattern: Pattern, own: ColumnType) -> tuple[Floats, Floats, float]:
     """Return the codes of some background cells and of some layers, and the jitter in steps."""
-    codes = background_sample(settings, own.columns)
+    codes = background_sample(settings.dataset, own)
     background = np.where(codes == codebook_of(settings.dataset).missing, np.nan, codes)
     layers = layer_sample(pattern, value_range_of(settings, entry, own, pattern, 1)).astype(np.float64)
     return background, layers, 0 if own.alphabet else settings.quality.jitter * 10**own.decimals
@@ -96,11 +95,7 @@ def _odds(settings: Settings, entry: Biclusters, pattern: Pattern, own: ColumnTy
     background, layers, jitter = _samples(settings, entry, pattern, own)
     reach = JITTER_REACH * jitter
     like = abs(background - (layers.min() + layers.max()) / 2) <= hypot(np.ptp(layers) / 2, reach)
-    for group in settings.dataset.backgrounds:  # Planted cells keep clear of a constant or a fill.
-        for blank in (group.fill, group.draws.value if group.density > 0.5 else None):
-            if blank is not None and isinstance(blank, str) == bool(own.alphabet):
-                code = own.step_of(blank, "dataset") + own.code_offset
-                like &= background != code
+    like &= ~np.isin(background, Blanks(codebook_of(settings.dataset)).codes)  # Planted cells keep clear of these.
     cells = np.sort(background[like])
     if len(cells) < 2:
         return Odds(log(TINY), 0)

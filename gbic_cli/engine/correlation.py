@@ -1,17 +1,18 @@
-"""Standard normal cells that correlate: across all columns through factors, and along them by autocorrelation."""
+"""Standard normal cells that correlate: across all columns through factors, and along them by autocorrelation.
+
+They are in single precision, which is twice as quick as double, and finer than the tables that they index.
+"""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gbic_cli.engine.quantiles import normal_quantiles
 from gbic_cli.engine.rng import Rng, Stage, Words
 from gbic_cli.model.settings import Background
-from gbic_cli.model.types import Floats, Ints
+from gbic_cli.model.types import Floats, Ints, Singles
 
-Singles = NDArray[np.float32]  # Twice as quick as doubles, and finer than the tables that they index.
 MakeRng = Callable[..., Rng]  # Gives one replicate's stream for a stage and its parts.
 
 MAX_RANK = 100  # The schema's limit. It spaces the rows' random words, so changing it changes the bytes.

@@ -43,7 +43,7 @@ def check_effect(settings: Settings, entry: Biclusters, pattern: Pattern, values
     numeric = codebook_of(settings.dataset).numeric
     assert numeric
     try:
-        background = background_sample(settings, numeric.columns)
+        background = background_sample(settings.dataset, numeric)
     except Infeasible:
         return  # The background's own check reports this.
     background = background[background < numeric.size]

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gbic_cli.engine import portable
-from gbic_cli.engine.correlation import Singles
 from gbic_cli.engine.quantiles import normal_quantiles
 from gbic_cli.engine.rng import Words
-from gbic_cli.model.types import Floats, Ints
+from gbic_cli.model.types import Floats, Ints, Singles
 
 LEVELS = 2**15  # The top 16 bits of a positive single are its level: 128 for each doubling.
 FIRST_LEVEL, LAST_LEVEL = (127 - 24) << 7, (127 + 5) << 7  # The tabulated means, 2^-24 to 32. A lower one gives 0.

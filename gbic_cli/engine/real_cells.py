@@ -28,12 +28,18 @@ class RealCells:
         """Return the codes of these rows, end to end."""
         start, stop = rows.start, rows.stop
         values = self._matrix.rows(start, stop) if self._shuffled is None else self._shuffled[start:stop]
-        steps: Floats = np.multiply(values, 10**self._column_type.decimals, order="C")
-        for row in steps if self._shuffle == "rows" else ():
+        codes = real_codes(values, self._column_type)
+        for row in codes if self._shuffle == "rows" else ():
             rng.shuffle(row)
-        steps = np.rint(steps, out=steps).reshape(-1)
-        steps[np.isnan(steps)] = self._column_type.high + 1
-        return steps.astype(np.int64) + self._column_type.code_offset
+        return codes.reshape(-1)
+
+
+def real_codes(values: Floats, column_type: ColumnType) -> Ints:
+    """Round some of a file's values to codes."""
+    steps: Floats = np.multiply(values, 10**column_type.decimals, order="C")
+    np.rint(steps, out=steps)
+    steps -= column_type.low
+    return np.fmin(steps, column_type.size, out=steps).astype(np.int64)  # NaN takes the code of a missing cell.
 
 
 def _shuffled_columns(matrix: RealMatrix, make_rng: MakeRng) -> Floats:

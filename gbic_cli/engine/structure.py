@@ -7,14 +7,14 @@ import numpy as np
 
 from gbic_cli.engine.cdf import DISTRIBUTIONS, NORMAL_SIGMAS, SUM_TOLERANCE, Cdf, cdf_of, normal
 from gbic_cli.engine.codes import ColumnType
-from gbic_cli.engine.correlation import Correlation, MakeRng, Singles
+from gbic_cli.engine.correlation import Correlation, MakeRng
 from gbic_cli.engine.distributions import distribution_in
 from gbic_cli.engine.quantiles import Effect, Quantiles, quantiles_at
 from gbic_cli.engine.real_cells import file_cdf
 from gbic_cli.engine.rng import Rng, Stage, Words
 from gbic_cli.model.errors import Infeasible
 from gbic_cli.model.settings import Background, Effects
-from gbic_cli.model.types import Floats, Ints
+from gbic_cli.model.types import Floats, Ints, Singles
 
 NORMAL_KNOTS = 2**16  # A correlated count takes its nearest knot, which leaves the CDF off by 5e-5 at most.
 SAMPLE_CELLS = 2**14  # Measures a share of 1% to within a tenth of itself.
@@ -35,10 +35,8 @@ class Structure:
         self._autocorrelated = bool(background.autocorrelation)
         self._draws = _draws_of(background, column_type, key)
         self._correlation = Correlation(background, columns, make_rng) if background.correlated else None
-        self._row_effects = _effects_of(background.row_effects, f"{key}.row_effects")
-        self._column_shifts, self._column_scales = _effects_of(background.column_effects, f"{key}.column_effects").at(
-            np.arange(columns.start, columns.stop), make_rng(Stage.COLUMN_EFFECTS), column_type
-        )
+        self._row_effects, column_effects = _effects_of(background, column_type, key)
+        self._column_shifts, self._column_scales = column_effects.at(np.arange(columns.start, columns.stop), make_rng)
 
     def codes(self, rows: range, places: Ints | None, rng: Rng) -> Ints:
         """Draw the cells at `places`, which count row by row within the group, or all cells of these rows."""
@@ -63,7 +61,7 @@ class Structure:
             values = self._draws.of_normals(self._correlation.normals(numbers, row_of, columns, words))
         else:
             values = self._draws.independent(words)
-        row_shifts, row_scales = self._row_effects.at(numbers, self._make_rng(Stage.ROW_EFFECTS), self._column_type)
+        row_shifts, row_scales = self._row_effects.at(numbers, self._make_rng)
         for apply, effects, index in (
             (np.multiply, row_scales, row_of),
             (np.multiply, self._column_scales, columns),
@@ -78,18 +76,27 @@ class Structure:
 class _Effects:
     """The shift and the scale of rows or of columns."""
 
-    def __init__(self, given: Effects | None, key: str) -> None:
+    def __init__(self, given: Effects | None, stage: Stage, decimals: int, key: str) -> None:
+        self._stage, self._unit = stage, 10**decimals
         self._shift = Effect(given.shift, f"{key}.shift") if given and given.shift else None
         self._scale = Effect(given.scale, f"{key}.scale") if given and given.scale else None
 
-    def at(self, lines: Ints, rng: Rng, column_type: ColumnType) -> tuple[Floats | None, Floats | None]:
+    def at(self, lines: Ints, make_rng: MakeRng) -> tuple[Floats | None, Floats | None]:
         """Return the shifts, in steps, and the scales of these rows or columns."""
-        for_shifts, for_scales = rng.pairs_at(lines)
-        shifts = self._shift(for_shifts) * 10**column_type.decimals if self._shift else None
+        if not (self._shift or self._scale):
+            return None, None
+        for_shifts, for_scales = make_rng(self._stage).pairs_at(lines)
+        shifts = self._shift(for_shifts) * self._unit if self._shift else None
         return shifts, self._scale(for_scales) if self._scale else None
 
 
-_effects_of = lru_cache(maxsize=64)(_Effects)
+@lru_cache(maxsize=64)
+def _effects_of(background: Background, column_type: ColumnType, key: str) -> tuple[_Effects, _Effects]:
+    """Return the effects of the rows and of the columns."""
+    return (
+        _Effects(background.row_effects, Stage.ROW_EFFECTS, column_type.decimals, f"{key}.row_effects"),
+        _Effects(background.column_effects, Stage.COLUMN_EFFECTS, column_type.decimals, f"{key}.column_effects"),
+    )
 
 
 class _Draws:
@@ -199,7 +206,7 @@ def _sample(background: Background, column_type: ColumnType, key: str) -> Floats
     make_rng, lines = partial(Rng, 0, 0), np.arange(SAMPLE_CELLS)
     values = _draws_of(background, column_type, key).independent(make_rng(Stage.BACKGROUND).words(SAMPLE_CELLS))
     shifts = np.zeros(SAMPLE_CELLS)
-    for name, stage in (("row_effects", Stage.ROW_EFFECTS), ("column_effects", Stage.COLUMN_EFFECTS)):
-        shift, scale = _effects_of(getattr(background, name), f"{key}.{name}").at(lines, make_rng(stage), column_type)
+    for effects in _effects_of(background, column_type, key):
+        shift, scale = effects.at(lines, make_rng)
         values, shifts = values if scale is None else values * scale, shifts if shift is None else shifts + shift
     return np.sort(np.rint(values + shifts))

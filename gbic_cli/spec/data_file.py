@@ -1,5 +1,6 @@
 """Resolving `dataset.file`: the real matrix gives the shape, the decimals and a range, which is then widened."""
 
+import os
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
@@ -15,13 +16,16 @@ from gbic_cli.spec.widening import outward
 ReadFile = Callable[[Path, tuple[tuple[str, Any], ...], bool], DataFile]
 
 KEY = "dataset.file"
+MAX_DECIMALS = 6  # The most that a spec allows. Values with more are rounded.
+MIN_STEPS = 100  # Values that six decimals round to fewer steps than this have lost most of what told them apart.
 
 
 def read_named(given: str | Document, place: str, read_file: ReadFile) -> DataFile:
     """Read the file that a spec names at `place`. Its path starts from that spec's folder."""
     keys: Document = dict(given) if isinstance(given, dict) else {"path": given}
     spec = Path(place.rpartition(":")[0])
-    path = (spec.parent if spec.is_file() else Path()) / Path(keys.pop("path")).expanduser()
+    named = os.path.expanduser(keys.pop("path"))  # noqa: PTH111  Path's own raises on a name such as ~$x.xlsx.
+    path = (spec.parent if spec.is_file() else Path()) / named
     wanted, labels = keys.pop("sha256", None), keys.pop("keep_labels", True)
     options = tuple((name, tuple(value) if isinstance(value, list) else value) for name, value in sorted(keys.items()))
     try:
@@ -46,6 +50,12 @@ def data_of_file(given: Document, refusals: list[Infeasible]) -> Data:
         refusals.append(Infeasible(f"dataset.{key}", f"{KEY} gives the cells. Remove this (null removes a key)"))
     decimals = section.get("decimals", file.matrix.decimals)
     low, high = (Fraction(round(end * 10**decimals), 10**decimals) for end in file.matrix.range)
+    if "decimals" not in section and decimals == MAX_DECIMALS and (high - low) * 10**decimals < MIN_STEPS:
+        reason = (
+            f"{file.path} reaches only from {file.matrix.range[0]:.3g} to {file.matrix.range[1]:.3g}, and six decimals "
+            "are kept. Multiply its values by a power of ten, or accept the rounding with `numeric: {decimals: 6}`"
+        )
+        refusals.append(Infeasible(KEY, reason))
     ends = tuple(section.get("range", outward((low, high + (low == high)), decimals)))
     if exact(ends[0]) > low or exact(ends[1]) < high:
         reason = f"{file.path} reaches from {plain(float(low))} to {plain(float(high))}. Widen this, or remove it"

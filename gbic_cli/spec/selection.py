@@ -51,7 +51,9 @@ def matching(plan: Plan, only: Sequence[str]) -> list[Planned]:
         name, equals, given = text.partition("=")
         if not equals:
             raise InputError(f"--only {text}: write AXIS=LEVEL, such as size=small or replicate=0")
-        if name == "replicate" and given.isdecimal():
+        if name == "replicate":
+            if not given.isdecimal():
+                raise InputError(f"--only {text}: replicates count from 0. Give one number, and repeat --only for more")
             wanted.setdefault(name, set()).add(int(given))
             continue
         if name not in axes:

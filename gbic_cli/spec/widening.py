@@ -93,6 +93,5 @@ def _hull(*numbers: Fraction) -> Span:
 def outward(span: Span, decimals: int) -> tuple[float, float]:
     """Round a span outward to so many decimals."""
     unit = 10**decimals
-    return plain_number(Fraction(math.floor(span[0] * unit), unit)), plain_number(
-        Fraction(math.ceil(span[1] * unit), unit)
-    )
+    low, high = Fraction(math.floor(span[0] * unit), unit), Fraction(math.ceil(span[1] * unit), unit)
+    return plain_number(low), plain_number(high)

@@ -19,10 +19,11 @@ from gbic_cli.model.errors import GbicError, InputError
 from gbic_cli.model.settings import DataFile
 from gbic_cli.model.text import quoted
 from gbic_cli.model.types import Floats
+from gbic_cli.spec.data_file import MAX_DECIMALS
 
 Options = tuple[tuple[str, Any], ...]
+Stamp = tuple[int, ...]
 
-MAX_DECIMALS = 6  # The most that a spec allows. Values with more are rounded.
 SAMPLE_CELLS = 2**18  # So many give the file's distribution to a few parts in a thousand. It decides the bytes.
 BLOCK_CELLS = 2**17  # Stays in the processor's cache.
 
@@ -31,18 +32,19 @@ def read_data_file(path: Path, options: Options, keep_labels: bool) -> DataFile:
     """Read a matrix to plant into. The datasets of a grid share one copy for as long as the file is the same."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a folder or a pipe. Name the matrix's file")
-    sha256 = sha256_of(path)
-    return DataFile(path.name, sha256, options, keep_labels, _read(path.absolute(), sha256, options, keep_labels))
+    stamp, sha256 = _stamp(path), sha256_of(path)
+    matrix = _read(path.absolute(), stamp, sha256, options, keep_labels)
+    return DataFile(path.name, sha256, options, keep_labels, matrix)
 
 
 class SpooledMatrix:
     """A RealMatrix whose values lie in a temporary file. A worker that lacks it reads the matrix's own file again."""
 
-    def __init__(self, path: Path, sha256: str, options: Options, keep_labels: bool) -> None:
+    def __init__(self, path: Path, stamp: Stamp, sha256: str, options: Options, keep_labels: bool) -> None:
         from gbic_cli.formats.matrices.read import stream_matrix
         from gbic_cli.formats.matrices.source import DefaultLabels
 
-        self._source = path, sha256, options, keep_labels
+        self._source = path, stamp, sha256, options, keep_labels
         self.shape, self.range = (0, 0), (math.inf, -math.inf)
         row_labels: list[str] = []
         column_labels: Sequence[str] = ()
@@ -68,6 +70,8 @@ class SpooledMatrix:
         weakref.finalize(self, self._file.close)
         if not present:
             raise InputError(f"{path} holds only missing cells. Name a matrix that has numbers")
+        if abs(greatest := max(self.range, key=abs)) > MAX_STEPS:
+            raise InputError(f"{path} holds {greatest:g}, which has over 15 digits. Rescale it, or use missing_value")
         labelled |= keep_labels and list(column_labels) != DefaultLabels.of("y", self.shape[1])
         self.labels: tuple[Sequence[str], Sequence[str]] | None = (row_labels, column_labels) if labelled else None
         for axis, labels in zip(("row", "column"), self.labels or (), strict=False):
@@ -123,11 +127,18 @@ class SpooledMatrix:
 
 
 @lru_cache(maxsize=4)
-def _read(path: Path, sha256: str, options: Options, keep_labels: bool) -> SpooledMatrix:
-    matrix = SpooledMatrix(path, sha256, options, keep_labels)
-    if sha256_of(path) != sha256:
+def _read(path: Path, stamp: Stamp, sha256: str, options: Options, keep_labels: bool) -> SpooledMatrix:
+    """Read a file that had this stamp when it was hashed. It is hashed again only if it has another now."""
+    matrix = SpooledMatrix(path, stamp, sha256, options, keep_labels)
+    if _stamp(path) != stamp and sha256_of(path) != sha256:
         raise InputError(f"{path} changed while gbic was using it. Run again")
     return matrix
+
+
+def _stamp(path: Path) -> Stamp:
+    """Return what the system changes when a file is written to or replaced."""
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _spooled(blocks: Iterable[Floats]) -> IO[bytes]:

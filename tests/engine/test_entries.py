@@ -201,6 +201,9 @@ def test_plan_and_validate_count_the_rows_that_fit_by_chance(gbic, tmp_path):
         assert int(said.split("About ")[1].split()[0]) == pytest.approx(970 / 24, abs=3)
     assert not warning(gbic, tmp_path, spec(orders | {"columns": 9}, {}, 1000, 100))
     assert not warning(gbic, tmp_path, spec(orders | {"range": [8, 20]}, NORMAL, 1000, 100))
+    turned = {"count": 1, "rows": 4, "columns": 30, "patterns": [{"rows": "order_preserving", "columns": "none"}]}
+    unused = {"background": [{"share": 0, "density": 0.5, "fill": 1000}, "uniform"]}
+    assert "About 11 other columns fit" in warning(gbic, tmp_path, spec(turned, unused, 300, 300))
     for shift, weak in ((0.3, True), (3, False)):
         raised = orders | {"patterns": "constant", "effect": "add", "range": [shift, shift]}
         assert ("too weak" in warning(gbic, tmp_path, spec(raised, NORMAL, 1000, 100))) == weak

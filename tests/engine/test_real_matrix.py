@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import pickle
 import re
 import shutil
@@ -15,7 +16,7 @@ from scipy import stats
 import gbic_cli
 from gbic_cli.model.matrix_options import MatrixOptions
 from gbic_cli.spec.schema import spec_schema
-from gbic_cli.suite.data_file import read_data_file
+from gbic_cli.suite.data_file import _read, read_data_file
 
 PLANTED = {"count": 2, "rows": 8, "columns": 4}
 
@@ -158,11 +159,13 @@ def test_a_shuffle_of_many_cells_sends_each_anywhere(tmp_path, monkeypatch):
     assert stats.chisquare(np.histogram2d(np.arange(450_000), cells, 30)[0], ddof=58, axis=None).pvalue > 1e-3
 
 
-def test_no_bicluster_vanishes_among_the_zeros_of_a_sparse_file(tmp_path, monkeypatch):
+def test_no_bicluster_vanishes_among_the_zeros_of_a_sparse_file(gbic, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.save("real.npy", np.random.default_rng(0).poisson(0.1, (200, 40)))
     table, outside, _ = written(spec_on({"file": "real.npy"}, PLANTED | {"count": 30}))
     assert table.values[~outside].all()
+    (tmp_path / "x.yaml").write_text(json.dumps(spec_on({"file": "real.npy"}, PLANTED | {"rows": 20})))
+    assert "warning" not in gbic("validate", "x.yaml").err  # Its blocks of zeros are not like any bicluster.
     with pytest.raises(gbic_cli.InputError, match="nothing would show them"):
         gbic_cli.plan(spec_on({"file": "real.npy"}, PLANTED | {"range": [0, 0]}))
 
@@ -171,6 +174,27 @@ def test_a_worker_is_sent_the_files_name_and_not_its_cells(real, tmp_path):
     sent = pickle.dumps(read_data_file(tmp_path / "real.csv", (), True))
     assert len(sent) < 1000
     assert np.array_equal(pickle.loads(sent).matrix.rows(5, 9), real.values[5:9], equal_nan=True)
+
+
+def test_a_worker_refuses_a_file_that_changed_since_the_plan_but_not_one_that_was_touched(real, tmp_path):
+    path = tmp_path / "real.csv"
+    sent = pickle.dumps(read_data_file(path, (), True))
+    _read.cache_clear()
+    os.utime(path, (1, 1))
+    assert pickle.loads(sent).matrix.shape == real.shape
+    _read.cache_clear()
+    (real + 1).to_csv(path, quoting=2)
+    with pytest.raises(gbic_cli.InputError, match="changed while gbic was using it"):
+        pickle.loads(sent)
+
+
+def test_an_effect_is_judged_by_the_whole_of_a_sorted_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("real.npy", np.repeat([0, 9], 140_000).reshape(-1, 100))
+    doubled, raised = (PLANTED | {"effect": effect, "range": [2, 2]} for effect in ("multiply", "add"))
+    assert gbic_cli.generate(spec_on({"file": "real.npy"}, doubled | {"rows": 99})).values.max() == 18
+    with pytest.raises(gbic_cli.InputError, match="about 50% of the planted cells would leave"):
+        gbic_cli.plan(spec_on({"file": "real.npy", "numeric": {"range": [0, 10]}}, raised))
 
 
 def test_single_precision_and_the_readers_options_are_understood(real):
@@ -185,6 +209,9 @@ def test_single_precision_and_the_readers_options_are_understood(real):
     ("dataset", "message"),
     [
         ({"file": "absent.csv"}, "absent.csv cannot be read"),
+        ({"file": "~$real.xlsx"}, "real.xlsx cannot be read"),
+        ({"file": "tiny.npy"}, "reaches only from 1e-09 to 3e-09.*Multiply"),
+        ({"file": "huge.npy", "numeric": {"decimals": 2}}, r"holds -1e\+308, which has over 15 digits"),
         ({"file": {"path": "real.csv", "sha256": "a" * 64}}, "has changed"),
         ({"rows": 10}, "dataset.rows: real.csv has 60"),
         ({"numeric": {"range": [0, 1]}}, "Widen this"),
@@ -194,6 +221,8 @@ def test_single_precision_and_the_readers_options_are_understood(real):
     ],
 )
 def test_what_cannot_be_planted_into_is_refused(real, dataset, message):
+    np.save("tiny.npy", np.linspace(1e-9, 3e-9, 100).reshape(10, 10))
+    np.save("huge.npy", np.linspace(-1e308, 0, 100).reshape(10, 10))
     real.rename({"gene 1": "gene 0"}).to_csv("twice.csv", quoting=2)
     with pytest.raises(gbic_cli.InputError, match=message):
         gbic_cli.plan(spec_on(dataset))

@@ -239,6 +239,7 @@ def test_only_picks_levels_and_replicates(gbic, tmp_path):
         (["--only", "seed=3"], "1, 2"),
         (["--only", "seed"], "AXIS=LEVEL"),
         (["--only", "replicate=5"], "no dataset"),
+        (["--only", "replicate=0,1"], "repeat --only for more"),
         (["--set", "seed=3"], "--set seed=3: seed: every level"),
         (["--set", "quality.nois=0.1"], "--set quality.nois=0.1: quality.nois: unknown key. Did you mean noise?"),
         (["--set", "quality"], "KEY=VALUE"),
