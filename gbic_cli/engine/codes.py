@@ -4,21 +4,20 @@ A number is a whole count of steps of 10^-decimals. The codes from 0 up stand fo
 for the symbols in their order, and last for a missing cell.
 """
 
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from gbic_cli.model.decimals import exact, plain
 from gbic_cli.model.errors import Infeasible
+from gbic_cli.model.record import Record
 from gbic_cli.model.settings import Background, Data
 from gbic_cli.model.types import Floats, Ints
 
 MAX_STEPS = 10**15  # A float64 holds every decimal of 15 digits.
 
 
-@dataclass(frozen=True)
-class ColumnType:
+class ColumnType(Record):
     """The numeric or the symbolic columns.
 
     Their values are the steps `low` to `high`, which are multiples of 10^-decimals or positions in the alphabet. The
@@ -67,8 +66,7 @@ def steps_in(value: float, decimals: int, key: str) -> int:
     return int(steps)
 
 
-@dataclass(frozen=True)
-class Codebook:
+class Codebook(Record):
     """What each code of a dataset means."""
 
     numeric: ColumnType | None
@@ -96,9 +94,9 @@ class Codebook:
     def values(self, codes: Ints, out: Floats | None = None) -> Floats:
         """Turn codes into floats: numbers as their text would parse, symbols as positions, and missing as NaN."""
         numeric = self.numeric
-        values: Floats = np.divide(
-            codes + numeric.low if numeric else codes, 10.0**numeric.decimals if numeric else 1, out
-        )
+        values: Floats = np.add(codes, numeric.low if numeric else 0, out, dtype=np.float64)
+        if numeric and numeric.decimals:
+            values /= 10.0**numeric.decimals
         if numeric and self.symbolic:
             np.subtract(codes, numeric.size, out=values, where=codes >= numeric.size)
         values[codes == self.missing] = np.nan

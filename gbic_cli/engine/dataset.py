@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import accumulate
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Dataset:
         self._groups = _groups_of(codebook, settings.seed, replicate)
         self._perturbations = [perturbation_of(settings.quality, group.column_type) for group in self._groups]
         self._dense = all(group.density == 1 for group in self._groups)
-        drawn = np.cumsum([group.density * len(group.columns) for group in self._groups])[-1]
+        *_, drawn = accumulate(group.density * len(group.columns) for group in self._groups)
         # Biclusters that depend on the background have read it without them, so the blocks must be the same as there.
         per_row = min(columns, float(drawn) + (0 if _reads_background(settings) else self.covered / rows))
         self._block_rows = max(1, int(BLOCK_CELLS / max(per_row, BLOCK_CELLS / rows)))

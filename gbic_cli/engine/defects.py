@@ -17,7 +17,7 @@ from gbic_cli.engine.rng import Rng
 from gbic_cli.model.decimals import exact, plain, share_of
 from gbic_cli.model.errors import Infeasible
 from gbic_cli.model.settings import Quality, Settings
-from gbic_cli.model.types import Ints
+from gbic_cli.model.types import Ints, distinct
 
 MISSING, NOISE, ERROR = KINDS = range(3)
 CLEAN = len(KINDS)
@@ -157,7 +157,7 @@ def _choose_defects(
         quotas[region] = _within(quotas[region], region_sizes[region])
     if shared_cells.cell_of is not None:
         # What a bicluster has to itself makes up for the rounding in the regions that it shares.
-        links = np.unique(
+        links = distinct(
             shared_cells.owner_of * shared_cells.regions + shared_cells.per_slot(shared_cells.region_of_cell)
         )
         for owner, region in (divmod(link, shared_cells.regions) for link in links.tolist()):

@@ -14,7 +14,7 @@ from gbic_cli.engine.codes import ColumnType
 from gbic_cli.engine.rng import Rng
 from gbic_cli.model.errors import Infeasible
 from gbic_cli.model.settings import Distribution
-from gbic_cli.model.types import Floats, Ints
+from gbic_cli.model.types import Floats, Ints, distinct
 
 MAX_FINE_STEPS = 2**16  # Up to here every step has its own bin, and 32 random bits pick one evenly enough.
 NEGLIGIBLE = 1e-12  # A smaller mass is rounding error in a difference of two CDF values.
@@ -53,7 +53,7 @@ class IntegerDistribution:
         elif last - first < MAX_FINE_STEPS:
             edges = np.arange(first, last + 2.0)
         else:
-            edges = np.unique(np.concatenate([knots, knots + 1]).clip(low, high + 1))
+            edges = distinct(np.concatenate([knots, knots + 1]).clip(low, high + 1))
         below = sum((share * cdf.mass_below(edges - 0.5) for share, cdf in mixture), np.zeros(len(edges)))
         steps = edges.astype(np.int64)
         return cls(steps[:-1], np.diff(steps), np.diff(below))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gbic_cli.engine.background import Cells
 from gbic_cli.engine.patterns.layers import Decimals, Factors
 from gbic_cli.model.settings import Pattern
-from gbic_cli.model.types import Ints
+from gbic_cli.model.types import Ints, distinct
 
 
 class Part(NamedTuple):
@@ -47,7 +47,7 @@ class Planted(NamedTuple):
     @property
     def spanned(self) -> Ints:
         """The columns in which any of its rows has a cell."""
-        return self.columns if self.lags is None else np.unique(self.columns + np.unique(self.lags)[:, None])
+        return self.columns if self.lags is None else distinct(self.columns + distinct(self.lags)[:, None])
 
 
 def cells_within(cells: Cells, rows: range) -> Cells:

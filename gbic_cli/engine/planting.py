@@ -24,7 +24,7 @@ from gbic_cli.engine.placement.shapes import GroupShape
 from gbic_cli.engine.placement.sizes import COLUMNS, NUMERIC, ROWS, SYMBOLIC
 from gbic_cli.engine.planted import Part, Planted, PlantedIndex, RowSource
 from gbic_cli.engine.rng import Rng, Stage
-from gbic_cli.engine.visibility import MAX_REDRAWS, NO_BLANK, WIDE_REDRAWS, Blanks, beside_blanks, without_blanks
+from gbic_cli.engine.visibility import MAX_REDRAWS, NO_BLANK, WIDE_REDRAWS, beside_blanks, blanks_of, without_blanks
 from gbic_cli.model.settings import Pattern, Settings
 from gbic_cli.model.types import Ints
 
@@ -93,7 +93,7 @@ class Planting:
         )
         if background and any(entry.effect != "replace" for entry in settings.biclusters.entries):
             self.index.copy_from(background)
-        self._blanks = Blanks(self._codebook)
+        self._blanks = blanks_of(self._codebook)
         self.trimmed, self.redrawn = any(shape.trimmed for shape in placement.shapes), False
         self.covered = 0
         self.defects = [0] * len(KINDS)

@@ -19,7 +19,7 @@ from gbic_cli.engine.placement.groups import overlap_groups
 from gbic_cli.engine.placement.shapes import GroupShape, shape_of
 from gbic_cli.engine.placement.sizes import draw_sizes
 from gbic_cli.engine.planting import Planting
-from gbic_cli.engine.visibility import Blanks
+from gbic_cli.engine.visibility import blanks_of
 from gbic_cli.model.settings import REVISION, Distribution, Pattern, Settings
 
 
@@ -33,7 +33,7 @@ def revision_of(settings: Settings, replicate: int) -> int:
     """Return a dataset's revision. Its biclusters are drawn only if the answer depends on their values."""
     if _is_new(settings) or keeps_whole(settings) or any(shape.trimmed for shape in _chains(settings, replicate)):
         return 2
-    return 2 if Blanks(codebook_of(settings.dataset)).codes and Planting(settings, replicate).redrawn else 1
+    return 2 if blanks_of(codebook_of(settings.dataset)).codes and Planting(settings, replicate).redrawn else 1
 
 
 def revision_with(settings: Settings, planting: Planting) -> int:

@@ -42,6 +42,9 @@ class Blanks:
         return self._by_group.take(self._starts.searchsorted(columns, "right") - 1)
 
 
+blanks_of = lru_cache(maxsize=32)(Blanks)
+
+
 def prevailing_draw(group: ColumnGroup) -> int:
     """Return the constant that most of a group's cells hold, or the zero of a sparse real matrix, or else NO_BLANK."""
     if (file := group.column_type.background[0].file) and file.mostly_zeros:

@@ -6,12 +6,13 @@ name and in order, so they cannot be renamed or moved.
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, TypeVar
 
 from gbic_cli.formats import safe_write
 from gbic_cli.model.errors import InputError
+from gbic_cli.model.record import Record
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -35,16 +36,14 @@ class Damaged(InputError):
     """A file that does not hold what gbic stores under its name."""
 
 
-@dataclass(frozen=True)
-class Digest:
+class Digest(Record):
     """A file's size and hash."""
 
     bytes: int
     sha256: str
 
 
-@dataclass(frozen=True)
-class ManifestEntry:
+class ManifestEntry(Record):
     """One dataset of a manifest. `id` is its folder below the suite's."""
 
     id: str
@@ -53,8 +52,7 @@ class ManifestEntry:
     files: Mapping[str, Digest]
 
 
-@dataclass(frozen=True)
-class DatasetRecord:
+class DatasetRecord(Record):
     """Which files of a dataset's folder are ours, and what they were made from. Manifests are built from these.
 
     `id` tells a copy of the folder from the original. `spec` is a shipped spec's name, or a path from the output
@@ -69,24 +67,21 @@ class DatasetRecord:
     files: Mapping[str, Digest]
 
 
-@dataclass(frozen=True)
-class Locked:
+class Locked(Record):
     """One dataset of a lock. `settings` is a hash of the resolved settings."""
 
     settings: str
     files: Mapping[str, Digest]
 
 
-@dataclass(frozen=True)
-class Lock:
+class Lock(Record):
     """The hash of every file that a spec gives, by dataset id."""
 
     revision: int
     datasets: Mapping[str, Locked]
 
 
-@dataclass(frozen=True)
-class RunRecord:
+class RunRecord(Record):
     """The outcome of one run. results.tsv is built from these.
 
     `inputs` hashes the dataset and the settings, and `sources` the algorithm's files. `seconds` and `cpu_seconds`
@@ -116,8 +111,7 @@ class RunRecord:
     parameters: Mapping[str, Any] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class StudyRecord:
+class StudyRecord(Record):
     """What a study's results.tsv was made from.
 
     `datasets` holds, by dataset id, the hash of its matrix and of its truth, by name. `algorithms` holds each entry of
@@ -131,8 +125,7 @@ class StudyRecord:
     given: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class BaselinesRecord:
+class BaselinesRecord(Record):
     """The ceilings and chance levels of a study's datasets: by a hash of each dataset, values such as `chance.csi`."""
 
     scored_by: str

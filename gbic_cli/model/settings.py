@@ -7,13 +7,14 @@ means "as before", and never change that default.
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, Protocol
 
 from gbic_cli.model.decimals import exact, share_of
 from gbic_cli.model.patterns import BY_PAIR
+from gbic_cli.model.record import Record
 
 if TYPE_CHECKING:
     from gbic_cli.model.types import Floats
@@ -21,8 +22,7 @@ if TYPE_CHECKING:
 REVISION = 2  # The generator's latest. engine/revision.py says which datasets are still of an earlier one.
 
 
-@dataclass(frozen=True)
-class Distribution:
+class Distribution(Record):
     """A distribution's name, and those of the parameters that it takes."""
 
     distribution: str
@@ -36,16 +36,14 @@ class Distribution:
     quantiles: tuple[float, ...] | None = None
 
 
-@dataclass(frozen=True)
-class Effects:
+class Effects(Record):
     """How the shift and the scale of each row, or of each column, are drawn."""
 
     shift: Distribution | None = None
     scale: Distribution | None = None
 
 
-@dataclass(frozen=True)
-class Factors:
+class Factors(Record):
     """The hidden factors of a background, with the share of its variance that each holds."""
 
     rank: int
@@ -73,8 +71,7 @@ class RealMatrix(Protocol):
         """Return all values, in an array that may be changed and that is kept on disk."""
 
 
-@dataclass(frozen=True)
-class DataFile:
+class DataFile(Record):
     """The spec's `dataset.file`, with the matrix that it holds.
 
     `path` is only the file's name, so that its folder changes no bytes. `options` say how it was read.
@@ -91,8 +88,7 @@ class DataFile:
         return bool(2 * (self.matrix.sample == 0).sum() > len(self.matrix.sample))
 
 
-@dataclass(frozen=True)
-class Background:
+class Background(Record):
     """The background of one group of columns. A `fill` of None leaves the cells without a draw missing."""
 
     draws: Distribution
@@ -115,29 +111,29 @@ class Background:
         return bool(self.factors or self.autocorrelation)
 
 
-@dataclass(frozen=True)
-class Numeric:
+class Numeric(Record):
+    """The spec's `dataset.numeric`."""
+
     range: tuple[float, float]
     decimals: int
     background: tuple[Background, ...]
 
 
-@dataclass(frozen=True)
-class Symbolic:
+class Symbolic(Record):
+    """The spec's `dataset.symbolic`."""
+
     alphabet: tuple[str, ...]
     background: tuple[Background, ...]
 
 
-@dataclass(frozen=True)
-class DropoutCurve:
+class DropoutCurve(Record):
     """A count is dropped with the chance 1 / (1 + (mean / midpoint)^steepness)."""
 
     midpoint: float
     steepness: float
 
 
-@dataclass(frozen=True)
-class Observe:
+class Observe(Record):
     """The spec's `dataset.observe`: how a count is drawn from each cell."""
 
     distribution: str
@@ -146,8 +142,7 @@ class Observe:
     dropout: float | DropoutCurve = 0
 
 
-@dataclass(frozen=True)
-class Data:
+class Data(Record):
     """The spec's `dataset`: the matrix's size and its one or two types of column."""
 
     rows: int
@@ -181,8 +176,7 @@ class Data:
         return [group for kind in (self.numeric, self.symbolic) if kind for group in kind.background]
 
 
-@dataclass(frozen=True)
-class Pattern:
+class Pattern(Record):
     """A pair from the table of patterns, with its options."""
 
     rows: str
@@ -203,8 +197,7 @@ class Pattern:
         return self.rows != "constant", self.columns != "constant"
 
 
-@dataclass(frozen=True)
-class PatternEntry:
+class PatternEntry(Record):
     """The pattern on a bicluster's numeric columns, on its symbolic ones, or on both."""
 
     numeric: Pattern | None
@@ -219,24 +212,21 @@ class PatternEntry:
         return "Mixed" if self.numeric and self.symbolic else "Numeric" if self.numeric else "Symbolic"
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(Record):
     """The ascending rows and columns that `at` gives a bicluster."""
 
     rows: tuple[int, ...]
     columns: tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class Checkerboard:
+class Checkerboard(Record):
     """The numbers of bands into which the rows and the columns are divided."""
 
     rows: int
     columns: int
 
 
-@dataclass(frozen=True)
-class Biclusters:
+class Biclusters(Record):
     """The spec's `biclusters`, or one entry of a list. `values` is "uniform", "background" or a distribution.
 
     It also serves as a list of one, so `entries`, `first_ids` and `entry_of` work on either.
@@ -279,8 +269,7 @@ class Biclusters:
         return self.patterns[bicluster % len(self.patterns)]
 
 
-@dataclass(frozen=True)
-class BiclusterEntries:
+class BiclusterEntries(Record):
     """A list of two or more entries under `biclusters`. The biclusters' ids run through them in order."""
 
     entries: tuple[Biclusters, ...]
@@ -306,8 +295,7 @@ class BiclusterEntries:
         return self.entries[index].pattern_of(bicluster - self.first_ids[index])
 
 
-@dataclass(frozen=True)
-class Overlap:
+class Overlap(Record):
     """The spec's `overlap`. `rows` and `columns` are counts or texts such as "50%", and None if `cells` is given."""
 
     plaid: str
@@ -319,8 +307,7 @@ class Overlap:
     layout: str
 
 
-@dataclass(frozen=True)
-class Rates:
+class Rates(Record):
     """How often one kind of defect occurs outside and inside the biclusters."""
 
     background: float
@@ -330,16 +317,14 @@ class Rates:
         return bool(self.background or self.biclusters)
 
 
-@dataclass(frozen=True)
-class Deviation:
+class Deviation(Record):
     """How far noise moves a value at most, for each column type that the dataset has."""
 
     numeric: float | None
     symbolic: int | None
 
 
-@dataclass(frozen=True)
-class Quality:
+class Quality(Record):
     """The spec's `quality`. `in_background` and `in_biclusters` give the rates of missing, noise and errors."""
 
     missing: Rates
@@ -357,8 +342,7 @@ class Quality:
         return self.missing.biclusters, self.noise.biclusters, self.errors.biclusters
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(Record):
     """The resolved settings of a dataset. With a replicate's number, they decide all its bytes."""
 
     seed: int

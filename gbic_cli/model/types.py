@@ -1,4 +1,4 @@
-"""The type aliases that several packages share, and two small helpers that go with them."""
+"""The type aliases that several packages share, and three small helpers that go with them."""
 
 import os
 from collections.abc import Callable
@@ -18,6 +18,12 @@ Progress = Callable[[float, float], None]  # Called with the work done so far an
 
 def no_progress(done: float, total: float) -> None:
     """Ignore a report of progress."""
+
+
+def distinct(numbers: NDArray[Any]) -> NDArray[Any]:
+    """Return the distinct numbers in ascending order. np.unique is slower, and first imports all of numpy.ma."""
+    ascending = np.sort(numbers, axis=None)
+    return np.concatenate([ascending[:1], ascending[1:][ascending[1:] != ascending[:-1]]])
 
 
 def keep_freed_memory() -> None:

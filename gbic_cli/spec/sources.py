@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from gbic_cli.model.errors import InputError
+from gbic_cli.model.record import Record
 from gbic_cli.model.resources import SPECS
 from gbic_cli.spec.errors import Faults, place_of, suggestion
 from gbic_cli.spec.merging import AXIS_SECTIONS, Document, merged, nested
@@ -19,8 +19,7 @@ NOT_INHERITED = ("name", "description", "extends", "inherit_algorithms")
 MAX_ANCESTORS = 50  # Keeps a chain of `extends` within Python's recursion limit.
 
 
-@dataclass(frozen=True)
-class SpecSource:
+class SpecSource(Record):
     """Where a spec comes from: a file, or a mapping that `shown` names in messages."""
 
     shown: str

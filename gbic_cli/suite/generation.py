@@ -3,13 +3,13 @@
 import shutil
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 from gbic_cli.formats.matrices.registry import require_extras
 from gbic_cli.formats.stored import MANIFEST
 from gbic_cli.model.errors import InputError
+from gbic_cli.model.record import Record
 from gbic_cli.model.text import in_units
 from gbic_cli.model.types import Progress, no_progress
 from gbic_cli.runtime.dask import remove_dead_probes
@@ -21,8 +21,7 @@ from gbic_cli.suite.scheduling import schedule
 from gbic_cli.suite.tree import Tree
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Record):
     """What generating did to one suite's folder.
 
     Of the datasets, `written` were made, `replaced` of those in place of other settings, and `up_to_date` were left.

@@ -3,7 +3,7 @@
 import errno
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from gbic_cli.formats.stored import RECORD, DatasetRecord, Digest, matches, read
 from gbic_cli.formats.writers.estimate import estimated_bytes
 from gbic_cli.formats.writers.write import write_file
 from gbic_cli.model.errors import GbicError
+from gbic_cli.model.record import Record
 from gbic_cli.model.settings import Settings
 from gbic_cli.model.types import keep_freed_memory
 from gbic_cli.runtime.file_lock import LOCK_NAMES, locked
@@ -22,8 +23,7 @@ from gbic_cli.spec.plan import GridPoint
 Wrote = Callable[[int], None]
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Record):
     """One dataset to make.
 
     `names` are its files' names by format, and `record` is the record to leave, as yet without its files. `listed`
@@ -52,8 +52,7 @@ class Job:
         }
 
 
-@dataclass(frozen=True)
-class Repair:
+class Repair(Record):
     """A file that was not as we had left it, and was written again. `kept` is where its former content now is."""
 
     path: Path

@@ -14,6 +14,7 @@ from gbic_cli.model.settings import REVISION
 from gbic_cli.spec.axes import safe_name
 from gbic_cli.spec.errors import Faults, YamlScalar
 from gbic_cli.spec.plan import Plan, Planned, make_plan
+from gbic_cli.spec.reading import from_python
 from gbic_cli.spec.sources import SpecSource, find_sources, read_document
 from gbic_cli.suite.data_file import read_data_file
 
@@ -65,15 +66,16 @@ def load_replicate(spec: SpecLike, replicate: int | None = None) -> Plan:
     if is_remake(source):
         return load_plan(spec, replicate=replicate)
     replicate, faults = replicate or 0, Faults(source.shown)
-    names, written = (source.shown, source.stem), _as_written(read_document(source, faults)[0])
+    written = source.shown, source.stem, _content(source, faults)
     for made_from, last in _last_plan.copy():
-        if made_from == (names, written) and not faults:
+        if made_from == written and not faults:
             return replace(
                 last, source=source, datasets=[Planned(f"rep-{replicate}", last.datasets[0].cell, replicate)]
             )
     plan = load_plan(spec, replicate=replicate)
-    if not (plan.axes or plan.datasets[0].cell.settings.dataset.file):  # A matrix's file can change by itself.
-        _last_plan.append(((names, _as_written(plan.document)), plan))
+    # A matrix's file can change by itself, and a spec's file may have changed while it was planned.
+    if not (plan.axes or plan.datasets[0].cell.settings.dataset.file) and written[-1] == _content(source, faults):
+        _last_plan.append((written, plan))
     return plan
 
 
@@ -94,6 +96,13 @@ def _checked_kind(plan: Plan, may_list_datasets: bool) -> Plan:
     if plan.given and not may_list_datasets:
         raise InputError(f"{plan.place('datasets')}: the spec lists its datasets, so it generates none. Use `gbic run`")
     return plan
+
+
+def _content(source: SpecSource, faults: Faults) -> object:
+    """Return what a spec and its parents say, in a form that is equal only while that is unchanged."""
+    if source.mapping is not None and "extends" not in (text := repr(from_python(source.mapping))).lower():
+        return text
+    return _as_written(read_document(source, faults)[0])
 
 
 def _as_written(value: Any) -> object:

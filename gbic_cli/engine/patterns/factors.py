@@ -5,7 +5,7 @@ distributions. The base values are then drawn from the room that those leave. A 
 `anchor`, a central stretch of base values, out of range. Some room is therefore always left.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from math import isqrt, sqrt
 
@@ -18,6 +18,7 @@ from gbic_cli.engine.patterns.value_range import Span, ValueRange
 from gbic_cli.engine.portable import rounded_quotient, widened
 from gbic_cli.engine.rng import Rng
 from gbic_cli.model.errors import Infeasible
+from gbic_cli.model.record import Record
 from gbic_cli.model.settings import Distribution, Pattern
 from gbic_cli.model.types import Ints, Mask
 
@@ -31,8 +32,7 @@ MAX_AVOIDING_DRAWS = 20  # Where this many do not get a row past the excluded st
 NO_SHIFT = IntegerDistribution.uniform(0, 0)
 
 
-@dataclass(frozen=True)
-class RowModel:
+class RowModel(Record):
     """The distributions of one pattern's base values, shifts and scales, for cells from `low` to `high`."""
 
     low: int

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbic_cli.model.types import Ints
+from gbic_cli.model.types import Ints, distinct
 
 Member = tuple[Ints, Ints]  # Ascending rows and columns.
 Index = Ints | slice
@@ -39,5 +39,5 @@ def pooled(indices: Sequence[Ints]) -> tuple[int, list[Index]]:
     """Return how many distinct indices the members have between them, and where each member's are among those."""
     if len(indices) == 1:
         return len(indices[0]), [slice(None)]
-    union = np.unique(np.concatenate(indices))
+    union = distinct(np.concatenate(indices))
     return len(union), [union.searchsorted(taken) for taken in indices]

@@ -13,7 +13,7 @@ from gbic_cli.engine.rng import Rng
 from gbic_cli.model.decimals import exact, share_of
 from gbic_cli.model.errors import Infeasible
 from gbic_cli.model.settings import Pattern
-from gbic_cli.model.types import Ints
+from gbic_cli.model.types import Ints, distinct
 
 
 def draw_orders(pattern: Pattern, value_range: ValueRange, members: Sequence[Member], rng: Rng) -> list[Layer]:
@@ -39,7 +39,7 @@ def _draw_trends(pattern: Pattern, value_range: ValueRange, members: Sequence[Me
     steps = [np.empty((len(rows), len(taken)), np.int64) for rows, taken in members]
     flipped = [np.zeros(len(rows), np.bool_) for rows, _ in members]
     for owners, rows, falling in row_classes(pattern, [rows.tolist() for rows, _ in members]):
-        present = np.unique(np.concatenate([ranks[columns[owner]] for owner in owners]))
+        present = distinct(np.concatenate([ranks[columns[owner]] for owner in owners]))
         rising, against = _trend(value_range, len(rows), len(present), falling, rng)
         for owner in owners:
             places = members[owner][0].searchsorted(rows)

@@ -10,6 +10,7 @@ from gbic_cli.engine.placement.sizes import AXES, NUMERIC, ROWS, SYMBOLIC, Exten
 from gbic_cli.engine.rng import Rng, Stage
 from gbic_cli.model.errors import Infeasible, naming_entry
 from gbic_cli.model.settings import Biclusters, Data, Settings
+from gbic_cli.model.types import distinct
 
 
 def fixed_positions(settings: Settings, replicate: int) -> dict[int, Position]:
@@ -82,7 +83,7 @@ def groups_by_position(positions: Mapping[int, Position], limits: Extent) -> lis
     places, owners = places[order], np.arange(len(ids)).repeat([block.size for block in blocks])[order]
     again = np.flatnonzero(places[1:] == places[:-1]) + 1
     groups = [[number] for number in range(len(ids))]
-    for link in np.unique(owners[again - 1] * len(ids) + owners[again]).tolist():
+    for link in distinct(owners[again - 1] * len(ids) + owners[again]).tolist():
         smaller, larger = sorted((groups[number] for number in divmod(link, len(ids))), key=len)
         if smaller is not larger:
             larger += smaller

@@ -46,9 +46,9 @@ def draw_sizes(settings: Settings, replicate: int) -> list[Extent]:
         if entry.fixed:
             sizes += [(0, 0, 0)] * entry.count
         elif entry.count:
-            part = (index,) if index else ()
+            varies = isinstance(entry.rows, Distribution) or isinstance(entry.columns, Distribution)
             with naming_entry(index, len(settings.biclusters.entries)):
-                sizes += _entry_sizes(entry, settings.dataset, Rng(settings.seed, replicate, Stage.SIZES, *part))
+                sizes += _entry_sizes(entry, settings.dataset, settings.seed, replicate if varies else 0, index)
     return sizes
 
 
@@ -60,7 +60,9 @@ def mean_sizes(planted: Biclusters, data: Data) -> tuple[float, float]:
     return (height_distribution(planted, data).mean, sum(widths) / len(widths)) if widths else (0, 0)
 
 
-def _entry_sizes(planted: Biclusters, data: Data, rng: Rng) -> list[Extent]:
+@lru_cache(maxsize=16)  # Sizes that are given as numbers are the same in every replicate.
+def _entry_sizes(planted: Biclusters, data: Data, seed: int, replicate: int, number: int) -> list[Extent]:
+    rng = Rng(seed, replicate, Stage.SIZES, *([number] if number else []))
     heights = height_distribution(planted, data).draw(rng, planted.count).tolist()
     distributions = width_distributions(planted, data)
     widths = [

@@ -1,7 +1,6 @@
 """Turning cells' codes into packed text."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -18,6 +17,7 @@ from gbic_cli.formats.writers.packed_text import (
     unpack_text,
     words_of,
 )
+from gbic_cli.model.record import Record
 from gbic_cli.model.types import Ints
 
 # With up to so many different values, looking each cell up in a table is quicker than formatting it.
@@ -28,8 +28,7 @@ FIRST_CODES = 2**16
 MAX_RUNS = 2**15
 
 
-@dataclass(frozen=True)
-class CellStyle:
+class CellStyle(Record):
     """How a format writes a cell: the text around it, the text of a missing cell, and how a symbol is escaped."""
 
     before: bytes

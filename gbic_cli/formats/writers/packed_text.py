@@ -33,13 +33,18 @@ def unpack_text(words: Words) -> tuple[Text, Ints]:
     starts[0] = 0
     np.right_shift(flat, LENGTH_SHIFT, out=starts[1:])
     starts.cumsum(out=starts)
-    length = int(starts[-1])
-    text = np.empty(length + 8, np.uint8)
-    # Each word is stored whole, and the next one overwrites its unused bytes.
-    _at_every_byte(text)[starts[:-1]] = flat
-    if length and text[:length].min() <= WORD_BYTES:
-        raise AssertionError("NumPy did not store the words in order")
-    return text[:length], starts
+    # The text is summed up as 64-bit integers, since NumPy stores to unaligned places very slowly. Each word is shifted
+    # to its place in one integer, and the bytes that pass the end of that go in with the next word.
+    shifts = starts & 7
+    shifts <<= 3
+    bare, shifted = flat & TEXT_MASK, np.empty_like(starts)
+    np.left_shift(bare, shifts[:-1], out=shifted[:-1])
+    shifted[-1] = 0
+    bare >>= np.subtract(64, shifts, out=shifts)[:-1]
+    shifted[1:] += bare
+    text = np.zeros(starts[-1] // 8 + 1, "<i8")
+    np.add.at(text, np.right_shift(starts, 3, out=shifts), shifted)
+    return text.view(np.uint8)[: starts[-1]], starts
 
 
 def compacted(rows: Words) -> Words:
