@@ -71,7 +71,7 @@ class CellFormatter:
             and np.ptp(labels >> LENGTH_SHIFT) == 0
             and codes.max() < len(self._fixed_width)
         ):
-            heads = unpack_text(labels)[0].reshape(height, -1)
+            heads = labels.astype("<i8").view(np.uint8)[:, : labels[0, 0] >> LENGTH_SHIFT]
             return np.concatenate([heads, self._fixed_width.take(codes).view(np.uint8)], axis=1).reshape(-1)
         run, table = self._runs
         in_runs = width // run * run if run > 1 else 0
