@@ -46,6 +46,7 @@ def members(biclusters):
 @pytest.fixture
 def read(tmp_path):
     def from_text(text, matrix=LABELS, **options):
+        (tmp_path / "result").unlink(missing_ok=True)  # Some file systems take long to overwrite a file.
         (tmp_path / "result").write_bytes(text.encode())
         return members(read_biclusters(tmp_path / "result", matrix, **options))
 

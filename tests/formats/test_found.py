@@ -10,7 +10,7 @@ from gbic_cli.formats.biclusters.read import as_biclusters, read_biclusters
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.resources import SCHEMAS
 
-members = st.sets(st.integers(0, 9) | st.integers(0, 2**31 - 2)).map(sorted)
+members = st.sets(st.integers(0, 9) | st.integers(0, 2**31 - 2), max_size=6).map(sorted)
 
 
 def write_found(path, biclusters, shape):

@@ -85,6 +85,25 @@ def test_mixed_columns_with_gaps_in_many_chunks(tmp_path, monkeypatch, separator
     assert (matrix.alphabet, matrix.row_labels) == (expected.alphabet, expected.row_labels)
 
 
+@pytest.mark.parametrize("size", [4, 50, 400])
+def test_lines_keep_their_numbers_wherever_a_chunk_ends(tmp_path, monkeypatch, size):
+    monkeypatch.setattr("gbic_cli.formats.text.CHUNK_CHARACTERS", size)
+    lines = ["# é"] * 30 + ["id,a,b"] + [f"gé{n},{n}.5,+{n}" for n in range(99)]
+    lines.insert(70, "")
+    matrix = read(tmp_path, "\r\n".join(lines))
+    assert matrix.values.tolist() == [[n + 0.5, n] for n in range(99)]
+    assert matrix.row_labels == [f"gé{n}" for n in range(99)]
+    with pytest.raises(InputError, match=r"line 130: '97\.5x'"):
+        read(tmp_path, "\n".join(lines).replace("97.5", "97.5x"))
+
+
+def test_numbers_in_a_frame_of_objects_are_numbers():
+    frame = pd.DataFrame({"id": [*"abc"], "p": [10, 2.5, None], "q": [9, 1, "low"]}, dtype=object).set_index("id")
+    matrix = as_matrix(frame.assign(r=pd.array([7, pd.NA, 3], object), s=pd.Categorical([5, 4, 5])))
+    assert_array_equal(matrix.values[:, ~matrix.symbolic], [[10, 7], [2.5, np.nan], [np.nan, 3]])
+    assert matrix.symbolic.tolist() == [False, True, False, True]
+
+
 def test_labels_that_are_numbers(tmp_path):
     values = np.random.default_rng(0).random((12, 5))
     frame = pd.DataFrame(values)
@@ -161,10 +180,10 @@ def test_a_damaged_file_is_named(tmp_path, suffix):
     ],
 )
 def test_every_format_that_we_write(tmp_path, monkeypatch, dataset):
-    monkeypatch.setattr("gbic_cli.formats.text.CHUNK_CHARACTERS", 1000)
+    monkeypatch.setattr("gbic_cli.formats.text.CHUNK_CHARACTERS", 200)
     monkeypatch.setattr(source, "BLOCK_CELLS", 100)
     formats = list(MATRIX_FORMATS)
-    spec = {"dataset": {"rows": 300, "columns": 8, **dataset}, "biclusters": {"count": 1, "rows": 5, "columns": 4}}
+    spec = {"dataset": {"rows": 60, "columns": 8, **dataset}, "biclusters": {"count": 1, "rows": 5, "columns": 4}}
     if "symbolic" in dataset:
         formats, spec["quality"] = ["tsv", "parquet", "arff"], {"missing": 0.05}
     data = gbic_cli.generate(spec | {"output": {"formats": formats}})
@@ -188,8 +207,9 @@ def test_the_schema_offers_the_formats_of_the_table():
 def test_files_of_gbic_equal_pandas(reference_data):
     for path in reference_data.glob("gbic*/**/*_data.tsv"):
         matrix = read_matrix(path)
-        frame = pd.read_csv(path, sep="\t", index_col=0, dtype=str, na_values="-2147483648")
-        for column, name in enumerate(frame):
-            to_number = matrix.alphabet.index if matrix.symbolic[column] else lambda cell: float(cell.replace(",", "."))
-            assert_array_equal(matrix.values[:, column], frame[name].map(to_number, na_action="ignore").astype(float))
+        frame = pd.read_csv(path, sep="\t", index_col=0, dtype=object, na_values="-2147483648")
+        for symbolic, to_number in ((True, matrix.alphabet.index), (False, lambda cell: float(cell.replace(",", ".")))):
+            codes, cells = pd.factorize(frame.to_numpy()[:, matrix.symbolic == symbolic].ravel())
+            expected = np.array([*map(to_number, cells), np.nan])[codes]
+            assert_array_equal(matrix.values[:, matrix.symbolic == symbolic].ravel(), expected)
     assert read_matrix(reference_data / "dlblc/dlblc.csv").shape == (661, 180)

@@ -198,9 +198,13 @@ def test_mat_of_version_7_3(tmp_path):
         add("samples", np.array([[*map(ord, name)] for name in SAMPLES], "u2").T, "char")
         cells = [add(f"#refs#/{gene}", np.array([[ord(letter)] for letter in gene], "u2"), "char") for gene in GENES]
         add("genes", np.array([cells], h5py.ref_dtype), "cell")
+        stored = sparse.csc_array(VALUES)
+        file.update({"study/S/data": stored.data, "study/S/ir": stored.indices, "study/S/jc": stored.indptr})
+        file["study"].attrs["MATLAB_class"], file["study/S"].attrs["MATLAB_sparse"] = np.bytes_("struct"), len(VALUES)
     with path.open("r+b") as stream:
         stream.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
-    check(path)
+    check(path, layer="X")
+    check(path, layer="study.S")
 
 
 def test_parquet_keeps_its_types_and_index(tmp_path):

@@ -107,13 +107,14 @@ def from_arrays(arrays: Mapping[str, Any], matrix: Any, tool: str | None = None)
 
 def files_beside(path: Path) -> Iterator[tuple[Pair, list[Path]]]:
     """Yield each pair of files that this one belongs to. Their names differ only in the names of the two tables."""
-    beside = {other.name.lower(): other for other in path.parent.iterdir()} if path.is_file() else {}
     for pair, own in product(PAIRS, (0, 1)):
         for word in re.finditer(rf"(?i:{pair.names[own]})(?![a-z])", path.name):
             before, after = path.name[: word.start()], path.name[word.end() :]
             is_word = not before[-1:].isalpha() or len(word[0]) > 1  # As in biclusterRows.csv, but not in all.csv.
-            if is_word and (other := beside.get(f"{before}{pair.names[1 - own]}{after}".lower())):
-                yield pair, [other, path] if own else [path, other]
+            wanted = f"{before}{pair.names[1 - own]}{after}".lower()
+            for other in path.parent.iterdir() if is_word and path.is_file() else ():
+                if other.name.lower() == wanted:
+                    yield pair, [other, path] if own else [path, other]
 
 
 def text_tables(path: Path, matrix: Any, tool: str | None = None) -> RawBiclusters:

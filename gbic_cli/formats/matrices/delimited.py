@@ -76,7 +76,6 @@ class Table:
         return DefaultLabels.of("x", len(labels)) if self.dialect.columns.label is None else labels
 
     def blocks(self, types: ColumnTypes) -> Iterator[Block]:
-
         def block(rows: RowChunk) -> Block:
             return None if self.dialect.columns.label is None else rows.labels, self._values(rows, types)
 

@@ -343,6 +343,4 @@ class _Sample:
         return whole and self._fractional()
 
     def _fractional(self) -> bool:
-        """Whether over three quarters of the numbers have decimals, so that a line of whole numbers stands out."""
-        numbers = [cell for row in self.body[:20] for cell in row[1:] if is_number(cell)]
-        return 4 * sum(not INTEGER.fullmatch(cell) for cell in numbers) > 3 * len(numbers)
+        return doubts.are_fractions(cell for row in self.body[:20] for cell in row[1:])

@@ -1,7 +1,7 @@
 """The plain tables that could be read in two ways. For each, gbic stops and names the flag that settles it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from gbic_cli.formats.matrices.cells import INTEGER, MISSING, as_key, is_number, is_text
@@ -25,6 +25,12 @@ _ANNOTATION_HEADING = re.compile(
 def header_or_row(path: Path, first: Sequence[str]) -> InputError:
     start = ", ".join(cell[:30] for cell in first[:4])
     return InputError(f"{path}: the first line ({start}…) could be a header or a row. Give --header or --no-header")
+
+
+def are_fractions(cells: Iterable[str]) -> bool:
+    """Whether over three quarters of the numbers have decimals, so that a line of whole numbers stands out."""
+    numbers = [*filter(is_number, cells)]
+    return 4 * sum(not INTEGER.fullmatch(cell) for cell in numbers) > 3 * len(numbers)
 
 
 def stands_out(first: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
@@ -52,15 +58,16 @@ def refuse_annotation(path: Path, names: Sequence[str], fields: Sequence[int], r
     It has no fractions. Either its heading says what it is, or it comes first and has a different whole number in each
     row, beside columns of fractions.
     """
-    beside = [row[field] for row in rows for field in fields[1:10] if is_number(row[field])]
-    among_fractions = len(fields) > 3 and 4 * sum(not INTEGER.fullmatch(cell) for cell in beside) > 3 * len(beside)
     for field in fields:
         headed = _ANNOTATION_HEADING.fullmatch(names[field])
-        if headed or (field == fields[0] and among_fractions):
+        if headed or (field == fields[0] and len(fields) > 3):
             cells = [row[field] for row in rows if row[field] not in MISSING]
             whole = [cell for cell in cells if INTEGER.fullmatch(cell)]
             no_fractions = cells and len(whole) + sum(map(is_text, cells)) == len(cells)
-            if no_fractions and (headed or MIN_ROWS <= len(set(whole)) == len(cells)):
+            distinct = MIN_ROWS <= len(set(whole)) == len(cells)
+            if no_fractions and (
+                headed or (distinct and are_fractions(row[at] for row in rows for at in fields[1:10]))
+            ):
                 name = column_name(names, field)
                 raise InputError(
                     f"{path}: column {name} ({', '.join(cell[:30] for cell in cells[:3])}…) seems to describe the "

@@ -196,7 +196,11 @@ def _numbers(data: Any) -> Any:
 
 def _matrix_of_frame(frame: Any) -> Matrix:
     """Convert a DataFrame. Columns that are not numbers are symbolic, and categories keep their order."""
+    from pandas.api.types import infer_dtype
+
     symbolic = np.array([kind.kind not in "biuf" for kind in frame.dtypes], dtype=bool)
+    for at in np.flatnonzero(symbolic):  # Transposing a table with labels leaves its numbers in columns of objects.
+        symbolic[at] = infer_dtype(frame.iloc[:, at]) not in ("floating", "integer", "mixed-integer-float", "decimal")
     values = np.empty(frame.shape)
     values[:, ~symbolic] = frame.iloc[:, ~symbolic].to_numpy(dtype=np.float64, na_value=np.nan)
     columns = [frame.iloc[:, column] for column in np.flatnonzero(symbolic)]
