@@ -28,6 +28,7 @@ MAX_MEMORY_SHARE = 0.8
 _SMALL_MATRIX_CELLS = 1 << 23
 # Room for this many cells is set aside at most, while the number of rows is unknown.
 _RESERVED_CELLS = 1 << 25
+_NUMBERS_AS_OBJECTS = ("floating", "integer", "integer-na", "mixed-integer-float", "decimal")
 
 SizeCheck = Callable[[int], None]
 
@@ -199,10 +200,11 @@ def _matrix_of_frame(frame: Any) -> Matrix:
     from pandas.api.types import infer_dtype
 
     symbolic = np.array([kind.kind not in "biuf" for kind in frame.dtypes], dtype=bool)
-    for at in np.flatnonzero(symbolic):  # Transposing a table with labels leaves its numbers in columns of objects.
-        symbolic[at] = infer_dtype(frame.iloc[:, at]) not in ("floating", "integer", "mixed-integer-float", "decimal")
     values = np.empty(frame.shape)
     values[:, ~symbolic] = frame.iloc[:, ~symbolic].to_numpy(dtype=np.float64, na_value=np.nan)
+    for at in np.flatnonzero(symbolic):  # Transposing a table with labels leaves its numbers in columns of objects.
+        if infer_dtype(column := frame.iloc[:, at]) in _NUMBERS_AS_OBJECTS:
+            symbolic[at], values[:, at] = False, column.where(column.notna(), np.nan)
     columns = [frame.iloc[:, column] for column in np.flatnonzero(symbolic)]
     declared = merged_order([*map(str, column.cat.categories)] for column in columns if column.dtype == "category")
     seen = {str(symbol) for column in columns for symbol in column.dropna().unique()}
