@@ -28,7 +28,8 @@ def count_cdf(counts: Floats, means: Floats | float, dispersion: float) -> Float
     """The probability of each count or less, for a negative binomial, or a Poisson if there is no dispersion."""
     whole = np.maximum(counts, 0)
     if dispersion > 1e-9:
-        below = special.betaincc(whole + 1, 1 / dispersion, dispersion * means / (1 + dispersion * means))
+        # `betaincc` gives the same, and takes five to ten times as long.
+        below = 1 - special.betainc(whole + 1, 1 / dispersion, dispersion * means / (1 + dispersion * means))
     else:
         below = special.pdtr(whole, means)
     return np.where(counts < 0, 0, below)

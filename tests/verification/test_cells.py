@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,7 +13,10 @@ from gbic_cli.verification.parsing.cells import GbicNumberParser, NumberParser, 
 from gbic_cli.verification.parsing.tsv import BadLine, read_grid
 
 NARROW, WIDE, GBIC = NumberParser(2, -9999, 9999, ""), NumberParser(6, -1e15, 1e15, ""), GbicNumberParser(2)
-almost_numbers = st.text("-.,0019−", max_size=7) | st.from_regex(r"-?[0-9]{1,10}(\.[0-9]{1,7})?", fullmatch=True)
+digits = partial(st.text, "0123456789", min_size=1)
+fractions = st.just("") | digits(max_size=7).map(".{}".format)
+numbers = st.builds("{}{}{}".format, st.sampled_from(["", "-"]), digits(max_size=10), fractions)
+almost_numbers = st.text("-.,0019−", min_size=1, max_size=7) | numbers
 
 
 def read(cell, parser):
@@ -24,7 +28,7 @@ def read(cell, parser):
 
 @settings(max_examples=300)
 @example("−-0")
-@given(almost_numbers.filter(bool))
+@given(almost_numbers)
 def test_numbers(cell):
     for parser, decimals, limit in ((NARROW, 2, 9999), (WIDE, 6, 1e15)):
         spelled = re.fullmatch(rf"-?(0|[1-9]\d*)(\.\d{{0,{decimals - 1}}}[1-9])?", cell) and cell != "-0"
