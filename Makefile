@@ -27,7 +27,7 @@ baselines: $(BIN)/gbic ## Generate the six baselines into out/
 check-baselines: $(BIN)/gbic ## Check that the baselines still give their locked bytes
 	$(BIN)/gbic lock --check baseline
 
-demo: $(BIN)/gbic ## Compare the built-in algorithms, and write a report
+demo: $(BIN)/gbic ## Compare three built-in algorithms, and write a report
 	$(BIN)/gbic run studies/demo -o $(OUT)
 
 test: $(VENV)/with-test ## Run the tests

@@ -117,8 +117,8 @@ def write_annotations(folder, dataset, random):
         stanzas.append(f"[Term]\nid: {ids[name]}\nname: {name}\n" + (f"is_a: {ids[parent]}\n" if parent else ""))
     pairs = [*random.choice(members, (len(members) + 2, 2)), *random.randint(0, len(labels), (900, 2))]
     edges = [f"{labels[one]}\t{labels[two]}\t{random.uniform(0.2, 1):.2f}" for one, two in pairs]
-    for name, indices in [("sets.gmt", sets), ("terms.obo", stanzas), ("network.tsv", edges)]:
-        (folder / name).write_text("\n".join(indices) + "\n")
+    for name, lines in [("sets.gmt", sets), ("terms.obo", stanzas), ("network.tsv", edges)]:
+        (folder / name).write_text("\n".join(lines) + "\n")
 
 
 def draw_study(folder):

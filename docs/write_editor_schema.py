@@ -1,4 +1,4 @@
-"""Writes schemas/editor.schema.json, the form of the spec's schema that editors use.
+"""Write schemas/editor.schema.json, the form of the spec's schema that editors use.
 
 gbic checks a spec after it has followed `extends`, written out dotted keys and tidied spellings. An editor sees one
 file as it was typed. So here no key is required, any value may be null, and each spelling that gbic forgives is

@@ -1,4 +1,4 @@
-description: The built-in algorithms, as noise in the biclusters grows. All values are ours.
+description: Three built-in algorithms, as noise in the biclusters grows. All values are ours.
 seed: 1
 replicates: 5
 
