@@ -110,12 +110,12 @@ class MatrixScan:
                 if block.shape[1] != truth.columns:
                     raise FormatError(f"has {block.shape[1]} columns, and the JSON says {truth.columns}")
                 if not self.rows:
-                    _take_labels(block.column_labels, self.labels and self.labels.columns, "y", 0)
+                    _take_labels(block.column_labels, self.labels.columns if self.labels else None, "y", 0)
                     if (block.symbolic != (np.arange(truth.columns) >= numeric)).any() or (
                         block.symbolic.any() and block.alphabet != truth.alphabet
                     ):
                         raise FormatError("its columns' types or its alphabet are not those of the JSON")
-                _take_labels(block.row_labels, self.labels and self.labels.rows, "x", self.rows)
+                _take_labels(block.row_labels, self.labels.rows if self.labels else None, "x", self.rows)
                 codes, numbers = np.array(block.values, order="C"), block.values[:, :numeric]
                 steps = codes[:, :numeric] = np.rint(numbers * unit) + 0.0
                 gaps = np.isnan(codes)
