@@ -10,12 +10,13 @@ from gbic_cli.mining.preprocessing import complete_values
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix import Matrix
-from gbic_cli.model.types import Floats, Ints, Progress
+from gbic_cli.model.types import Floats, Ints, Progress, no_progress
 
 MAX_LINES = 30_000  # More than a genome's genes. The costs of all pairs of this many rows take 3.6 GB.
 CHUNK = 256  # The costs of this many groups are computed at a time, which bounds the temporary arrays.
 MIN_CELLS_PER_BLOCK = 4  # On average, at a suggested cut. Smaller blocks leave too little to estimate the noise from.
 EXACT = 1e-12  # A smaller share of the variance is only rounding error.
+UNKNOWN = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,7 @@ def hierarchical(
     return chosen_blocks(values, blocks, count, (min_rows, min_columns), None) if len(blocks) > 1 else []
 
 
-def grow_forest(values: Floats, progress: Progress = lambda done, total: None) -> Forest:
+def grow_forest(values: Floats, progress: Progress = no_progress) -> Forest:
     """Merge the two row groups or column groups that add least to the blocks' squares, for each block that is lost."""
     if max(values.shape) > MAX_LINES:
         raise InputError(
@@ -90,7 +91,9 @@ class _Groups:
     """The groups along one axis, which fill the first `count` places of each array.
 
     `means` holds the blocks' means, and the other axis works on its transpose. `costs[i, j]` is what merging two groups
-    would add to the sum of squares within blocks (Ward's cost), and `nearest[i]` is the cheapest partner of group i.
+    would add to the sum of squares within blocks (Ward's cost). `nearest[i]` is the cheapest partner of group i, at the
+    cost `least[i]`. While equal groups merge, a lost partner stays UNKNOWN until it is needed, and its cost is a lower
+    bound. Otherwise all groups could look for a partner again after each merge of thousands of rows of zeros.
     """
 
     def __init__(self, means: Floats) -> None:
@@ -106,12 +109,12 @@ class _Groups:
         self.least = self.costs[self.nodes, self.nearest]
 
     def least_cost(self) -> float:
-        return float(self.least[: self.count].min()) if self.count > 1 else np.inf
+        return float(self.least[self._cheapest()]) if self.count > 1 else np.inf
 
     def merge_nearest(self, other: "_Groups") -> float:
         """Merge the cheapest pair, update the costs along both axes, and return the squares that were added."""
         count, means = self.count, self.means[:, : other.count]
-        first = int(self.least[:count].argmin())
+        first = self._cheapest()
         kept, gone = sorted([first, int(self.nearest[first])])
         sizes, costs = self.sizes[:count], self.costs[:count, :count]
         one, two = sizes[kept], sizes[gone]
@@ -124,13 +127,13 @@ class _Groups:
         means[kept] = (one * means[kept] + two * means[gone]) / (one + two)
         self.merged.append((self.nodes[kept], self.nodes[gone], int(one), int(two)))
         sizes[kept], self.nodes[kept] = one + two, len(self.nodes) + len(self.merged) - 1
-        self.nearest[kept] = gone
-        stale = (self.nearest[:count] == kept) | (self.nearest[:count] == gone)
+        self.nearest[kept] = self.nearest[(self.nearest == kept) | (self.nearest == gone)] = UNKNOWN
         self.count = last = count - 1
-        for array in (means, sizes, costs, costs.T, self.nodes, self.nearest, self.least, stale):
+        for array in (means, sizes, costs, costs.T, self.nodes, self.nearest, self.least):
             array[gone] = array[last]
         self.nearest[self.nearest == last] = gone
-        self._find_nearest(np.flatnonzero(stale[:last]))
+        if added > EXACT:
+            self._find_nearest(np.flatnonzero(self.nearest[:last] == UNKNOWN))
         return added
 
     def discount(self, contrast: Floats) -> None:
@@ -148,6 +151,12 @@ class _Groups:
             spans[number] = starts[leaves + number] + np.array([0, one, one + two])
             starts[[left, right]] = spans[number, :2]
         return np.argsort(starts[:leaves]), spans
+
+    def _cheapest(self) -> int:
+        """Return a group of the cheapest pair."""
+        while self.nearest[group := int(self.least[: self.count].argmin())] == UNKNOWN:
+            self._find_nearest(slice(group, group + 1))
+        return group
 
     def _find_nearest(self, groups: Ints | slice) -> None:
         costs = self.costs[groups, : self.count]

@@ -5,7 +5,9 @@ number of its cells that lie between those two ends. Here a gap is stored plus 1
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,22 +18,24 @@ from gbic_cli.mining.selection import log_binomial_tail
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix import Matrix
-from gbic_cli.model.types import Floats, Ints, Progress
+from gbic_cli.model.types import Floats, Ints, Mask, Progress
 
 Ranks = NDArray[np.int16]
 
 MAX_COLUMNS = 1000  # The gaps of all pairs of columns then take 2 GB.
 BISECTIONS = 24  # These fix a planted share to 10⁻⁷.
 POOL_PER_MODEL = 8  # Candidates are pruned once they are so many times the beam. This changes only the speed.
+CACHED_BYTES = 2**27  # The search for one width meets most models of the last again, so their gaps are kept.
 MAX_LOG_RATIO = 300  # A greater likelihood ratio changes no score, and could overflow.
 
 
-class _Model(NamedTuple):
+@dataclass(frozen=True)
+class _Model:
     """The lowest columns, rising, the highest columns, falling, and the rows that follow them."""
 
     low: tuple[int, ...]
     high: tuple[int, ...]
-    rows: Ints
+    rows: Ints = field(compare=False)
 
 
 def opsm(matrix: Matrix, progress: Progress, *, count: int | None, models: int) -> list[Bicluster]:
@@ -63,9 +67,9 @@ class _Search:
         ranks, missing = _ranks(values), np.isnan(values)
         # A missing cell is too high to be a low end, and too low to be a high end.
         self.as_low, self.as_high = np.where(missing, self.width, ranks), np.where(missing, 0, ranks)
-        self.pair_gaps = np.empty((self.width,) * 3, np.min_scalar_type(self.height))
-        for low in range(self.width):
-            self.pair_gaps[low] = self._histograms(self.as_high - self.as_low[:, low, None])
+        self.pair_gaps = _pair_gaps(ranks, missing)
+        model_bytes = self.width**2 * self.pair_gaps.itemsize + 8 * self.height
+        self._cached_gaps = lru_cache(CACHED_BYTES // max(model_bytes, 1))(self._extension_gaps)
 
     def best_order(self, size: int) -> _Model | None:
         """Return the complete model of this many columns that most rows follow, if two or more do."""
@@ -74,31 +78,27 @@ class _Search:
             self._grown(_Model((low,), (), everyone), high) for low, high in self._best(self.pair_gaps, size, fixed=2)
         ]
         for fixed in range(3, size + 1):
-            chosen = self._best(map(self._extension_gaps, beam), size, fixed)
+            chosen = self._best(map(self._cached_gaps, beam), size, fixed)
             beam = [self._grown(beam[parent], column) for parent, column in chosen]
         return max(beam, key=lambda model: len(model.rows), default=None)
 
     def _grown(self, model: _Model, column: int) -> _Model:
         """Add a column at the end whose turn it is, and keep the rows that still follow the model."""
-        low, high, rows = model
+        low, high, rows = model.low, model.high, model.rows
         rows = rows[self.as_high[rows, column] > self.as_low[rows, low[-1]]]
         if high:
             rows = rows[self.as_low[rows, column] < self.as_high[rows, high[-1]]]
         return _Model((*low, column), high, rows) if len(low) == len(high) else _Model(low, (*high, column), rows)
 
     def _extension_gaps(self, model: _Model) -> Ints:
-        """Return the histogram of gaps that each column would give as the model's next."""
-        low, high, rows = model
+        """Count the rows with each gap, for each column as the model's next."""
+        low, high, rows = model.low, model.high, model.rows
         ranks = self.as_high[rows]
         bottom, top = ranks[:, low[-1], None], ranks[:, high[-1], None]
-        if len(low) == len(high):
-            return self._histograms((top - ranks) * (ranks > bottom))
-        return self._histograms((ranks - bottom) * (ranks < top))
-
-    def _histograms(self, gaps: Ranks) -> Ints:
-        """Count the rows with each gap in each column."""
-        keys = np.maximum(gaps, 0) + np.arange(0, self.width**2, self.width)
-        return np.bincount(keys.ravel(), minlength=self.width**2).reshape(self.width, self.width)
+        gaps = (top - ranks if len(low) == len(high) else ranks - bottom) * ((bottom < ranks) & (ranks < top))
+        keys = gaps + np.arange(0, self.width**2, self.width)
+        counts = np.bincount(keys.ravel(), minlength=self.width**2)
+        return counts.reshape(self.width, self.width).astype(self.pair_gaps.dtype)
 
     def _best(self, histograms: Iterable[Ints], size: int, fixed: int) -> list[tuple[int, int]]:
         """Return the parent and the new column of the models with the greatest planted shares.
@@ -141,6 +141,21 @@ class _Search:
         log_ways += gammaln(size + 1) + gammaln(self.width - size + 1) - gammaln(self.width - fixed + 1)
         ratios: Floats = np.exp(np.minimum(log_ways, MAX_LOG_RATIO)) * (gaps >= free)
         return ratios
+
+
+def _pair_gaps(ranks: Ranks, missing: Mask) -> Ints:
+    """Count the rows with each gap above 0, as lowest columns × highest columns × gaps.
+
+    One histogram of two columns' differences in rank serves both their orders. A missing cell falls beyond its end.
+    """
+    height, width = ranks.shape
+    highs = np.ascontiguousarray(np.where(missing, 3 * width, ranks + width).T)
+    lows = np.ascontiguousarray(np.where(missing, -width, ranks).T)
+    gaps = np.zeros((width,) * 3, np.min_scalar_type(height))
+    for low, high in combinations(range(width), 2):
+        counts = np.bincount(highs[high] - lows[low], minlength=2 * width)
+        gaps[low, high], gaps[high, low] = counts[width : 2 * width], counts[width:0:-1]
+    return gaps
 
 
 def _ranks(values: Floats) -> Ranks:
