@@ -203,7 +203,7 @@ class Counts(_Scaled):
 def models_of(cells: Floats, grid: ValueGrid) -> Iterator[Callable[[Floats, ValueGrid], Model]]:
     """Yield a function that estimates it, for each model that suits these values."""
     whole, positive = not grid.decimals, np.nanmin(cells) >= 0 < np.nanmax(cells)
-    if whole and positive and grid.high <= MAX_COUNTS and np.nanvar(cells) > np.nanmean(cells):
+    if whole and positive and 0 <= grid.low <= grid.high <= MAX_COUNTS and np.nanvar(cells) > np.nanmean(cells):
         yield Counts
     if whole and grid.high - grid.low < MAX_DISCRETE:
         yield Correlated

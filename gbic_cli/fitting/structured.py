@@ -181,14 +181,13 @@ def _layers(real: Solution, model: Model) -> Floats:
     """Return how far each column of each bicluster lies above the background, in logarithms if it multiplies."""
     layers = []
     for each in real.biclusters:
-        block = real.matrix.values[each.rows[:, None], each.columns]
-        found, expected = (
-            means_along(block, 0),
-            means_along(block * 0 + model.expected[each.rows[:, None], each.columns], 0),
-        )
-        # Half a step in all keeps a column of zeros finite.
+        cells = each.rows[:, None], each.columns
+        block = real.matrix.values[cells]
+        found, expected = means_along(block, 0), means_along(block * 0 + model.expected[cells], 0)
+        # Half a step in all keeps a column of zeros finite. No factor takes a column below those.
         least = model.grid.step / 2 / len(block)
-        layers.append(np.log((found + least) / (expected + least)) if model.effect == "multiply" else found - expected)
+        multiplies = model.effect == "multiply"
+        layers.append(np.log((found.clip(0) + least) / (expected + least)) if multiplies else found - expected)
     return sorted_sample(np.concatenate(layers, axis=None))
 
 

@@ -104,3 +104,12 @@ def test_the_classifier_comes_near_the_best_possible_auc():
     first, second = np.random.RandomState(0).normal(size=(2, 500, 16))
     # The rows' means then lie two standard errors apart, and nothing else tells the rows apart.
     assert classifier_auc(first, second + 0.5) == pytest.approx(norm.cdf(2 / np.sqrt(2)), abs=0.04)
+
+
+@pytest.mark.parametrize("kind", ["counts", "intensities"])
+def test_negative_biclusters_on_a_positive_background_stay_negative(kind):
+    values = real_matrix(kind)[:80, :12]
+    values[:15, :4] = -3 - np.arange(4)
+    made = gbic_cli.generate(gbic_cli.fit(values, [[(range(15), range(4))]]).spec)
+    (planted,) = made.biclusters
+    assert made.values[np.ix_(planted.rows, planted.columns)].mean() < 0
