@@ -1,7 +1,7 @@
 """Candidate solutions: searching for them, measuring each, and choosing one."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -110,16 +110,29 @@ class Solution:
         return abs(float(np.dot(log10_ps, shares)))
 
 
-def search(matrix: Matrix, seed: int, jobs: int, progress: Progress, narrow: bool) -> list[Solution]:
-    """Search for each coherence, and return these solutions, simplest first, then their combination and BicPAM's."""
+def search(
+    matrix: Matrix,
+    seed: int,
+    jobs: int,
+    progress: Progress,
+    narrow: bool,
+    go_on: Callable[[Solution], bool] = lambda solution: True,
+) -> list[Solution]:
+    """Search for each coherence, and return these solutions, simplest first, then their combination and BicPAM's.
+
+    If `go_on` rejects one coherence's solution, the other searches are stopped and none is returned.
+    """
     coherences = [coherence for coherence in COHERENCES if applies(coherence, matrix)]
     found = {}
     # The first and the last take longest.
     order = [coherences[-1], *coherences[:-1]]
-    for coherence, biclusters in Workers(jobs).map(partial(_mine, matrix, seed, narrow), order):
-        found[coherence] = biclusters
-        progress(len(found), len(coherences))
-    solutions = [Solution(coherence, matrix, found[coherence], searched=True) for coherence in coherences]
+    with closing(Workers(jobs).map(partial(_mine, matrix, seed, narrow), order)) as results:
+        for coherence, biclusters in results:
+            found[coherence] = Solution(coherence, matrix, biclusters, searched=True)
+            if not go_on(found[coherence]):
+                return []
+            progress(len(found), len(coherences))
+    solutions = [found[coherence] for coherence in coherences]
     solutions.append(Solution("combined", matrix, _combined(solutions), searched=True))
     # BicPAM does not correct its p-values, and so returns biclusters even from pure noise.
     if solutions[-1].biclusters and matrix.values.size <= MAX_BICPAM_CELLS:
@@ -144,12 +157,13 @@ def _mine(matrix: Matrix, seed: int, narrow: bool, coherence: str) -> tuple[str,
     """Search for one coherence. A `narrow` search stops once its loose finds have as many cells as can be imitated."""
     coherent = find_algorithm("coherent")
     parameters = coherent.resolve({"coherence": coherence, "seed": seed, "effort": NARROW_EFFORT if narrow else EFFORT})
-    for count in NARROW_COUNTS if narrow else ():
-        found = coherent.load()(matrix, no_progress, **parameters | {"count": count})
+    counts = iter([*(NARROW_COUNTS if narrow else ()), parameters.pop("count")])
+
+    def next_count(found: Sequence[Bicluster]) -> int:
         loose = sum(each.cells for each in found if each.details["evidence"] < LOOSE_EVIDENCE * each.cells)
-        if len(found) < count or loose >= MAX_PLANTED_SHARE * matrix.values.size:
-            return coherence, found
-    return coherence, coherent.load()(matrix, no_progress, **parameters)
+        return len(found) if loose >= MAX_PLANTED_SHARE * matrix.values.size else next(counts, len(found))
+
+    return coherence, coherent.load()(matrix, no_progress, **parameters, count=next(counts), next_count=next_count)
 
 
 def _shared_cells(first: Bicluster, second: Bicluster) -> int:

@@ -45,10 +45,8 @@ def column_groups(values: Floats, counted: Mask) -> list[Ints]:
         return excess(*halves) if all(map(len, halves)) else -1, *halves
 
     splits = [best_split(np.arange(len(cdfs)))]
-    while len(splits) < MAX_GROUPS and (place := int(np.argmax([gap for gap, _, _ in splits]))) >= 0:
-        if splits[place][0] <= 0:
-            break
-        splits += map(best_split, splits.pop(place)[1:])
+    while len(splits) < MAX_GROUPS and max(gaps := [gap for gap, _, _ in splits]) > 0:
+        splits += map(best_split, splits.pop(int(np.argmax(gaps)))[1:])
     groups = [np.concatenate(halves) for _, *halves in splits]
     while len(groups) > 1:
         gap, first, second = min((excess(groups[a], groups[b]), a, b) for a, b in combinations(range(len(groups)), 2))

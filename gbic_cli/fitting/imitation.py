@@ -60,8 +60,8 @@ def fit_matrix(
 def _searched(matrix: Matrix, seed: int, jobs: int, progress: Progress) -> list[Solution]:
     """Search narrowly if the matrix has a structure that the finds do not explain, and otherwise in full."""
     if has_structure(Solution("none", matrix, [])):
-        solutions = search(matrix, seed, jobs, progress, narrow=True)
-        if has_structure(choose(solutions, "significance")):
+        solutions = search(matrix, seed, jobs, progress, narrow=True, go_on=has_structure)
+        if solutions and has_structure(choose(solutions, "significance")):
             return solutions
     return search(matrix, seed, jobs, progress, narrow=False)
 

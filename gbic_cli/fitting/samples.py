@@ -5,7 +5,6 @@ from typing import SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import ks_2samp
 
 from gbic_cli.model.text import plain_number
 from gbic_cli.model.types import Floats
@@ -28,11 +27,13 @@ def ecdf(ordered: Floats, points: Floats) -> Floats:
 
 
 def ks_distance(first: Floats, second: Floats) -> float:
-    """Return the Kolmogorov–Smirnov distance between two samples. An empty one is at 1 from any other."""
+    """Return the Kolmogorov–Smirnov distance between two sorted samples. An empty one is at 1 from any other."""
     if not len(first) or not len(second):
         return float(len(first) != len(second))
-    with np.errstate(all="ignore"):  # The p-value, which is not used, is undefined for two single values.
-        return float(ks_2samp(first, second, method="asymp").statistic)
+    # The gap is widest at a step of either CDF, or just before one. SciPy's test would sort both samples again.
+    steps = np.unique(min(first, second, key=len))
+    points = np.concatenate([np.nextafter(steps, -np.inf), steps])
+    return float(np.abs(ecdf(first, points) - ecdf(second, points)).max())
 
 
 def round_plain(number: SupportsFloat, decimals: int) -> float:

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gbic_cli
-from gbic_cli.fitting import calibration, candidates, comparison, imitation
+from gbic_cli.fitting import calibration, candidates, comparison, imitation, structured
 from gbic_cli.fitting.resemblance import structure_of
 from gbic_cli.mining.coherent import search
 
@@ -18,6 +19,7 @@ def quickly(monkeypatch):
     monkeypatch.setattr(candidates, "NARROW_EFFORT", 0.02)
     monkeypatch.setattr(search, "MAX_FAILURES", 1)
     monkeypatch.setattr(calibration, "MAX_REPLICATES", 1)
+    monkeypatch.setattr(structured, "MAX_TRIALS", 1)
     monkeypatch.setattr(candidates, "MAX_BICPAM_CELLS", 0)
 
 
@@ -108,6 +110,18 @@ def test_bicpam_is_a_candidate(quickly, monkeypatch):
     assert fitted.chosen.name == "constant"
 
 
+def test_the_narrow_searches_end_once_one_explains_the_structure(quickly, additive, monkeypatch):
+    searches = []
+
+    def mine(matrix, seed, narrow, coherence):
+        searches.append(narrow)
+        return coherence, [replace(each, details={"evidence": 100}) for each in additive.biclusters]
+
+    monkeypatch.setattr(candidates, "_mine", mine)
+    gbic_cli.fit(additive, jobs=1)
+    assert searches == [True, False, False, False, False]
+
+
 def test_a_search_of_a_structured_matrix_stops_once_it_has_enough(quickly, monkeypatch):
     monkeypatch.setattr(candidates, "NARROW_COUNTS", (1,))
     monkeypatch.setattr(candidates, "MAX_PLANTED_SHARE", 0.01)
@@ -127,9 +141,7 @@ def test_a_null_dataset(gbic, tmp_path):
     assert gbic("validate", tmp_path / "null.yaml").status == 0
 
 
-@pytest.mark.parametrize(
-    ("criterion", "chosen"), [(None, "corner"), ("significance", "truth"), ("size", "large"), ("Size", "large")]
-)
+@pytest.mark.parametrize(("criterion", "chosen"), [(None, "corner"), ("significance", "truth"), ("Size", "large")])
 def test_criteria(quickly, additive, criterion, chosen):
     real = additive
     first = real.biclusters[0]

@@ -8,6 +8,8 @@ import gbic_cli
 from gbic_cli.formats.matrices.read import as_matrix
 from gbic_cli.measures.null_model import NullModel
 from gbic_cli.mining.coherent import circular_bins, order_model, value_models
+from gbic_cli.mining.registry import ALGORITHMS
+from gbic_cli.model.types import no_progress
 
 COHERENCES = ["constant", "additive", "multiplicative", "order_preserving"]
 
@@ -24,7 +26,9 @@ def planted(pattern, base="real", count=3, **sections):
 
 
 def similarity(dataset, coherence):
+    before = dataset.values.copy()
     found = gbic_cli.mine("coherent", dataset, coherence=coherence, effort=0.1)
+    np.testing.assert_array_equal(dataset.matrix.values, before)
     return gbic_cli.score(dataset, found)["ce_similarity"]
 
 
@@ -109,7 +113,7 @@ def test_expected_offsets_are_a_circular_correlation(bins):
 
 
 def test_the_command_is_seeded_and_keeps_to_its_limits(gbic, tmp_path):
-    planted("additive").write(tmp_path)
+    planted("additive", dataset={"rows": 120, "columns": 24}).write(tmp_path)
     data = next(tmp_path.glob("*_data.tsv"))
     words = "mine", "coherent", data, "-p", "coherence=additive", "-p", "effort=0.05"
     first = gbic(*words).out
@@ -121,11 +125,13 @@ def test_the_command_is_seeded_and_keeps_to_its_limits(gbic, tmp_path):
     assert json.loads(gbic(*words, "-p", "min_columns=8").out)["biclusters"] == []
 
 
-def test_the_matrix_is_left_as_it_was():
-    values = planted("constant").values
-    before = values.copy()
-    assert gbic_cli.mine("coherent", values, effort=0.05)
-    np.testing.assert_array_equal(values, before)
+def test_a_count_that_is_raised_gives_what_it_would_have_from_the_start():
+    matrix, given = planted("additive", dataset={"rows": 120}).matrix, {"coherence": "additive", "effort": 0.05}
+    parameters = ALGORITHMS["coherent"].resolve(given | {"count": 1})
+    raised = ALGORITHMS["coherent"].load()(matrix, no_progress, **parameters, next_count=lambda found: 2)
+    direct = gbic_cli.mine("coherent", matrix, count=2, **given)
+    assert len(raised) == 2
+    assert [each.details for each in raised] == [each.details for each in direct]
 
 
 @pytest.mark.parametrize(

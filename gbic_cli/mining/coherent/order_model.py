@@ -29,6 +29,7 @@ ORDERING_ROWS = 200  # A sample of this size is enough to tell which of two colu
 MARGIN_STEEPNESS = 4  # A column that is higher in three rows of four counts almost as one that is higher in all.
 MIN_SPARSE_BLANKS = 0.5  # Columns with this share of blanks are sparse: a row scores for having values at all.
 MEMBER_SHARES = 0.02, 0.1, 0.5, 0.95  # A coarse grid for the share of complete rows that follow an order.
+CACHED_ORDERS = 4096  # Refinement scores many an order again with the same noise. This changes only the speed.
 NUMERIC_BEAM_FACTOR = 1.5  # An order of few columns is common by chance, so real ones lie deeper in the beam.
 
 
@@ -80,7 +81,9 @@ class OrderPreserving(CoherenceModel):
         self._single_valued = np.diff(distinct.searchsorted(self._edges), append=len(distinct)) == 1
         self._codes = np.full((null.height + 1, null.width), BLANK, np.uint8)
         self._shares = np.zeros((null.width, BLANK), np.float32)
+        self._phases = np.zeros((null.width, BLANK + 1), np.complex64)
         self._weights = lru_cache(maxsize=128)(self._link_weights)
+        self._null_weights = lru_cache(maxsize=CACHED_ORDERS)(self._tilt_and_mean)
         self.refresh(np.arange(null.width))
 
     def refresh(self, columns: Ints) -> None:
@@ -90,6 +93,10 @@ class OrderPreserving(CoherenceModel):
         self._codes[:-1, columns] = codes
         self._shares[columns] = histograms(codes.T, BLANK) / self.null.height
         self._cumulative = self._shares.cumsum(axis=1).T
+        shares, cumulative = self._shares[columns], self._cumulative.T[columns]
+        phases = np.exp(2j * np.pi * (cumulative - shares / 2))
+        self._phases[columns, :BLANK] = phases - (phases * shares).sum(1, keepdims=True) / (cumulative[:, -1:] + 1e-9)
+        self._null_weights.cache_clear()
 
     def branch(self, columns: Ints, rows: Ints, chance: Floats) -> Branches:
         """Count the rows that fit each column into each gap of each state's order. The option is the gap."""
@@ -165,10 +172,8 @@ class OrderPreserving(CoherenceModel):
 
         A column beyond the end of an order gains nothing alone, but its values are all high or all low.
         """
-        phases = np.exp(2j * np.pi * (self._cumulative.T - self._shares / 2))
-        phases -= (phases * self._shares).sum(axis=1, keepdims=True) / (self._cumulative[-1, :, None] + 1e-9)
-        phases = np.pad(phases, ((0, 0), (0, 1)))
-        return np.asarray(np.abs(phases[np.arange(self.null.width), self._codes[rows]].sum(axis=0)) ** 2 / len(rows))
+        phases = self._phases[np.arange(self.null.width), self._codes[rows]]
+        return np.asarray(np.abs(phases.sum(axis=0)) ** 2 / len(rows))
 
     def arrange(self, columns: Columns, rows: Ints) -> Columns:
         """Sort the columns by how many of the others each is mostly above."""
@@ -182,7 +187,7 @@ class OrderPreserving(CoherenceModel):
         """Return the codes as columns × rows, and each packed with the last code before it that is not blank."""
         chain = self._codes[:-1, list(order)].T.astype(np.int64, order="C")
         last = chain.copy()
-        for place in range(1, len(order)):
+        for place in np.flatnonzero((chain[1:] == BLANK).any(axis=1)) + 1:
             np.copyto(last[place], last[place - 1], where=chain[place] == BLANK)
         return chain, last[:-1] << 8 | chain[1:]
 
@@ -197,13 +202,19 @@ class OrderPreserving(CoherenceModel):
         return weights, np.log(weights)
 
     def _scores(self, order: Columns, chain: Ints, links: Ints, noise: OrderNoise) -> Floats:
-        """Return each row's log likelihood ratio. The forward algorithm gives the mean weight under the null model."""
+        """Return each row's log likelihood ratio."""
+        logarithms = self._weights(noise.fall, noise.slack, noise.tie)[1]
+        tilt, log_mean = self._null_weights(order, noise)
+        return np.asarray(logarithms.take(links).sum(axis=0) + tilt.take(chain).sum(axis=0) - log_mean)
+
+    def _tilt_and_mean(self, order: Columns, noise: OrderNoise) -> tuple[Floats, float]:
+        """Return each code's log weight, and the log of a null row's mean weight, by the forward algorithm."""
         ranks = (2 * np.arange(BLANK).clip(max=self._bins - 1) + 1) / self._bins - 1
         tilt = noise.high * ranks + noise.ends * ranks**2
         shares = self._shares[list(order)] * np.exp(tilt).astype("f4")
         # A blank is weighed against the mean cell, whatever the tilt.
         blank = noise.blank + log(max(shares.sum(), 1e-9) / max(self._shares[list(order)].sum(), 1e-9))
-        weights, logarithms = self._weights(noise.fall, noise.slack, noise.tie)
+        weights = self._weights(noise.fall, noise.slack, noise.tie)[0]
         reached, log_mean = np.zeros(BLANK + 1, np.float32), 0.0
         reached[BLANK] = 1
         for column, column_shares in zip(order, shares, strict=True):
@@ -213,9 +224,7 @@ class OrderPreserving(CoherenceModel):
             total = float(reached.sum())
             reached /= total
             log_mean += log(total)
-        return np.asarray(
-            logarithms.take(links).sum(axis=0) + np.append(tilt, blank).take(chain).sum(axis=0) - log_mean
-        )
+        return np.append(tilt, blank), log_mean
 
 
 def _cost(noise: OrderNoise) -> float:

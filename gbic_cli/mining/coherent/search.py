@@ -1,6 +1,6 @@
 """The coherent search: find significant biclusters and erase each, until the full beam finds almost no more."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from math import log, sqrt
@@ -64,15 +64,20 @@ def coherent(
     min_columns: int,
     effort: float,
     seed: int,
+    next_count: Callable[[Sequence[Bicluster]], int] = len,
 ) -> list[Bicluster]:
-    """Find the significant biclusters of one coherence, and return them with the most significant first."""
+    """Find the significant biclusters of one coherence, and return them with the most significant first.
+
+    Whenever `count` are found, `next_count` is given them, and may raise it to let the search go on.
+    """
     if not applies(coherence, matrix):
         raise InputError(f"symbols cannot be {coherence}. Use coherence=constant or coherence=order_preserving")
     check_coherent_size(matrix.values.size)
     height, width = matrix.shape
     if height < min_rows or width < min_columns:
         return []
-    search = _Search(matrix, coherence, count, -log(alpha), min_rows, min_columns, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    search = _Search(matrix, coherence, count, next_count, -log(alpha), min_rows, min_columns, rng)
     # A small matrix has fewer patterns to tell apart, and in a wide one each state costs more.
     states = STATES * min((width / 100) ** 1.5, sqrt(100 / width)) * min(1, sqrt(height / 1000))
     passes = min(PASSES, MAX_VISITS / matrix.values.size)
@@ -129,12 +134,13 @@ class _Search:
         matrix: Matrix,
         coherence: str,
         count: int,
+        next_count: Callable[[Sequence[Bicluster]], int],
         min_evidence: float,
         min_rows: int,
         min_columns: int,
         rng: np.random.Generator,
     ) -> None:
-        self._count, self._min_evidence, self._rng = count, min_evidence, rng
+        self._count, self._next_count, self._min_evidence, self._rng = count, next_count, min_evidence, rng
         self._min_rows, self._min_columns = min_rows, min_columns
         self.primary_models, others = _build_models(matrix, coherence)
         self._models = self.primary_models + others
@@ -238,6 +244,8 @@ class _Search:
         if -log10_p * log(10) <= self._min_evidence:
             return blocks, True
         self.found.append(replace(found, details={"log10_p": round(log10_p, 2), "evidence": round(final.evidence, 1)}))
+        if len(self.found) == self._count:
+            self._count = self._next_count(self.found)
         return [*blocks, (found.rows, found.columns)], False
 
     def _is_new(self, candidate: Candidate) -> bool:
