@@ -7,7 +7,7 @@ from math import isqrt
 
 import numpy as np
 
-from gbic_cli.mining.preprocessing import numeric_values, randomly_filled
+from gbic_cli.mining.preprocessing import numeric_values, randomly_filled, seeded
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.matrix import Matrix
 from gbic_cli.model.types import Floats, Ints, Mask, Progress
@@ -41,7 +41,7 @@ def cheng_church(
         return []
     values = values - np.nanmean(values)
     low, high, variance = np.nanmin(values), np.nanmax(values), float(np.nanvar(values))
-    rng = np.random.RandomState(np.random.PCG64(seed))  # Its stream is the same in every version of NumPy.
+    rng = seeded(seed)
     filled = randomly_filled(values, rng)
     masked = filled.copy()
     tolerance = ZERO_RESIDUE_SHARE * variance

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbic_cli.mining.limits import LimitError, SizeLimit
+from gbic_cli.mining.limits import SizeLimit, StepLimit
 from gbic_cli.model.types import Ints, Mask
 
 WEIGHT = attrgetter("weight")
@@ -52,7 +52,7 @@ def largest_sets(
     `zeros` is columns × rows, and `row_zeros` counts the zeros that each row has already. `allowed(k)` is how many a
     row may have in all once k columns are added.
     """
-    steps = size_limit.steps
+    steps = StepLimit(size_limit.steps, LIMIT_HINT)
     for size, usable, slack in _possible_sizes(zeros, row_zeros, allowed, min_size):
         search = _BranchAndBound(zeros, usable, slack, size, steps)
         found = False
@@ -64,7 +64,6 @@ def largest_sets(
                 yield tuple(chain.from_iterable(parts))
         if found:
             return
-        steps = search.steps
 
 
 def _possible_sizes(
@@ -101,9 +100,9 @@ def _prices(zeros: Mask, slack: Ints, size: int) -> Ints:
 
 
 class _BranchAndBound:
-    """Branch and bound for the sets of one size. `steps` counts down the work that it may still do."""
+    """Branch and bound for the sets of one size."""
 
-    def __init__(self, zeros: Mask, usable: Ints, slack: Ints, size: int, steps: int) -> None:
+    def __init__(self, zeros: Mask, usable: Ints, slack: Ints, size: int, steps: StepLimit) -> None:
         self.steps = steps
         tight = zeros[usable].sum(0) > slack  # No other row can run out of slack.
         zeros, slack = zeros[usable][:, tight], slack[tight]
@@ -142,12 +141,12 @@ class _BranchAndBound:
     ) -> Iterator[tuple[list[AlikeColumns], int, int, int, Choice]]:
         """Yield each way to take some columns of one group and none of the groups before it."""
         guards, unit = self.guards, self.unit
-        self._spend(len(groups) + SLOW_STEPS)
+        self.steps.spend(self.cost * (len(groups) + SLOW_STEPS))
         groups = [group for group in groups if (slack - group.zeros) & guards == guards]
         if need == 1:
             yield from (([], 0, 0, 0, (*chosen, (group, 1))) for group in groups)
             return
-        self._spend(SLOW_STEPS * len(groups))
+        self.steps.spend(self.cost * SLOW_STEPS * len(groups))
         weights = [0, *accumulate(group.weight for group in groups for _ in group.columns)]
         if need >= len(weights):
             return
@@ -168,8 +167,3 @@ class _BranchAndBound:
                 yield rest, left, total - taken * group.weight, need - taken, (*chosen, (group, taken))
             passed += len(group.columns)
             spare -= (unit - group.zeros) * len(group.columns)
-
-    def _spend(self, steps: int) -> None:
-        self.steps -= steps * self.cost
-        if self.steps < 0:
-            raise LimitError(f"the search for the largest sets of columns passes its limit of steps. {LIMIT_HINT}")

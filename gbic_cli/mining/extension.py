@@ -20,13 +20,13 @@ from gbic_cli.model.matrix import Matrix
 from gbic_cli.model.types import Ints, Mask, Progress
 
 BATCH_CELLS = 1 << 22  # Enough cells to make NumPy's cost per call negligible, in a few megabytes.
-GUIDED_KINDS = ("full", "sub", "extended")
+GUIDED_KINDS = ("full", "sub")
 EXTENSION_NAME = re.compile(r"_Ext\d+$")
 
 
 @dataclass(frozen=True)
 class Addition:
-    """What one original gained. `number` is its place in the result, and `source` is its name in the input."""
+    """What one original gained. `number` is the one in its extensions' names, and `source` is its own name."""
 
     pattern: str | None
     number: int

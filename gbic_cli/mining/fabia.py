@@ -7,7 +7,7 @@ and a factor value for each column.
 import numpy as np
 
 from gbic_cli.formats.biclusters.mask_formats import fabia_members
-from gbic_cli.mining.preprocessing import complete_values
+from gbic_cli.mining.preprocessing import complete_values, seeded
 from gbic_cli.mining.transforms import quantiles
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.matrix import Matrix
@@ -41,7 +41,7 @@ def fabia(
     values = (values - median) / np.sqrt(upper - lower + EPSILON)
     height, width = values.shape
     keep_freed_memory()
-    loadings = np.random.RandomState(np.random.PCG64(seed)).standard_normal((count, height))
+    loadings = seeded(seed).standard_normal((count, height))
     noise, precisions = np.full(height, START_NOISE), np.ones((width, count))
     mean_squares = np.vecdot(values, values) / width
     for done in range(iterations):

@@ -11,7 +11,7 @@ from itertools import product
 
 import numpy as np
 
-from gbic_cli.mining.preprocessing import numeric_values, shuffled
+from gbic_cli.mining.preprocessing import numeric_values, seeded, shuffled
 from gbic_cli.mining.transforms import zscores
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.matrix import Matrix
@@ -51,7 +51,7 @@ def isa(
     if min(values.shape) < SEED_ROWS:
         return []
     keep_freed_memory()
-    rng = np.random.RandomState(np.random.PCG64(seed))
+    rng = seeded(seed)
     seeds = np.zeros((starts, len(values)), np.float32)
     for line in seeds:
         line[rng.choice(len(values), SEED_ROWS, replace=False)] = 1

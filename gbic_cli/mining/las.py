@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln, log_ndtr
 
-from gbic_cli.mining.preprocessing import complete_values
+from gbic_cli.mining.preprocessing import complete_values, seeded
 from gbic_cli.mining.transforms import zscores
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.matrix import Matrix
@@ -43,7 +43,7 @@ def las(
     if transform:
         values = zscores(np.sign(values) * np.log1p(abs(values)), "columns")
     keep_freed_memory()
-    rng = np.random.RandomState(np.random.PCG64(seed))
+    rng = seeded(seed)
     # Single precision halves the time of the products and of the sorting.
     residuals = [sign * values.astype(np.float32) for sign in SIGNS[direction] if values.size]
     best: dict[int, _Submatrix] = {}

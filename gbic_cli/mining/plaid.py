@@ -9,7 +9,7 @@ from itertools import count as counting
 
 import numpy as np
 
-from gbic_cli.mining.preprocessing import complete_values, shuffled
+from gbic_cli.mining.preprocessing import complete_values, seeded, shuffled
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.matrix import Matrix
 from gbic_cli.model.types import Floats, Mask, Progress, Reals, keep_freed_memory
@@ -65,7 +65,7 @@ def plaid(
     if min(residuals.shape) < 2:
         return []
     keep_freed_memory()
-    rng = np.random.RandomState(np.random.PCG64(seed))
+    rng = seeded(seed)
     model = _Model((effects in ("both", "rows"), effects in ("both", "columns")), (row_release, column_release))
     negligible = ZERO_LAYER_SHARE * np.vdot(residuals, residuals)
     layers = []

@@ -34,6 +34,11 @@ def complete_values(matrix: Matrix, algorithm: str) -> Floats:
     return values
 
 
+def seeded(seed: int) -> np.random.RandomState:
+    """Return a random generator whose stream is the same in every version of NumPy."""
+    return np.random.RandomState(np.random.PCG64(seed))
+
+
 def randomly_filled(values: Floats, rng: np.random.RandomState) -> Floats:
     """Return a copy whose missing cells are uniform over the range of the others, as Cheng and Church fill them."""
     filled, missing = values.copy(), np.isnan(values)

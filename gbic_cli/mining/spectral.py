@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from gbic_cli.mining.checkerboard import chosen_blocks, cluster_counts
-from gbic_cli.mining.preprocessing import complete_values
+from gbic_cli.mining.preprocessing import complete_values, seeded
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.matrix import Matrix
 from gbic_cli.model.types import Floats, Progress
@@ -41,7 +41,7 @@ def spectral(
         method=normalisation,
         n_components=vectors,
         n_best=min(best_vectors, vectors),
-        random_state=np.random.RandomState(np.random.PCG64(seed)),
+        random_state=seeded(seed),
     )
     # On a busy machine, the threads of k-means wait for each other and take 50 times as long as one thread.
     # The warning only says that there are fewer distinct rows than clusters.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gbic_cli.mining import bitsets
-from gbic_cli.mining.preprocessing import discrete_columns
+from gbic_cli.mining.preprocessing import discrete_columns, seeded
 from gbic_cli.mining.selection import numbered
 from gbic_cli.mining.transforms import binned
 from gbic_cli.model.bicluster import Bicluster
@@ -26,7 +26,7 @@ def xmotifs(
     seed: int,
 ) -> list[Bicluster]:
     """Find the largest motif, delete its rows, and repeat that `count` times at most."""
-    rng = np.random.RandomState(np.random.PCG64(seed))
+    rng = seeded(seed)
     symbols = as_symbols(matrix, bins)
     height, width = symbols.shape
     # Bytes or short integers compare several times as fast as floats.

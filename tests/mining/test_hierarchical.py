@@ -24,7 +24,7 @@ def brute_force(values):
                 after[axis] = [group for group in groups[axis] if group not in (one, two)] + [tuple(sorted(one + two))]
                 options.append(((squares(values, after) - before) / len(groups[1 - axis]), after))
         cost, groups = min(options)
-        yield groups, cost**0.5
+        yield groups, max(cost, 0) ** 0.5
 
 
 def members(biclusters):
@@ -63,3 +63,18 @@ def test_noise_and_equal_cells_give_no_bicluster():
 def test_too_many_rows_are_refused():
     with pytest.raises(gbic_cli.InputError, match="up to 30,000 rows"):
         gbic_cli.mine("hierarchical", np.zeros((30_001, 2)))
+
+
+def test_equal_rows_merge_first_and_do_not_make_all_rows_look_again(monkeypatch):
+    looked, find = [], hierarchical._Groups._find_nearest
+
+    def counted(groups, which):
+        looked.append(len(groups.sizes[which]))
+        find(groups, which)
+
+    values = np.random.RandomState(0).normal(size=(6, 4))[[0, 1, 2, 0, 3, 1, 0, 4, 5, 1]]
+    heights = np.maximum.accumulate([height for _, height in brute_force(values)])
+    assert hierarchical.grow_forest(values).heights == pytest.approx(heights, abs=1e-6)
+    monkeypatch.setattr(hierarchical._Groups, "_find_nearest", counted)
+    hierarchical.grow_forest(np.vstack([np.zeros((300, 4)), values]))
+    assert sum(looked) < 10 * 300

@@ -12,7 +12,7 @@ from gbic_cli.mining.checkerboard import chosen_blocks, cluster_counts
 from gbic_cli.mining.cheng_church import DEFAULT_DELTA_SHARE
 from gbic_cli.mining.filtering import without_overlap
 from gbic_cli.mining.limits import SizeLimit
-from gbic_cli.mining.preprocessing import complete_values, numeric_values, randomly_filled
+from gbic_cli.mining.preprocessing import complete_values, numeric_values, randomly_filled, seeded
 from gbic_cli.mining.r.session import call
 from gbic_cli.mining.xmotifs import as_symbols
 from gbic_cli.model.bicluster import Bicluster
@@ -57,7 +57,7 @@ def cheng_church(
     if not count or np.isnan(values).all():
         return []
     delta = DEFAULT_DELTA_SHARE * float(np.nanvar(values)) if delta is None else delta
-    filled = randomly_filled(values, np.random.RandomState(np.random.PCG64(seed)))
+    filled = randomly_filled(values, seeded(seed))
     return call("biclust", "BCCC", filled, {"number": count, "delta": delta, "alpha": alpha})
 
 
