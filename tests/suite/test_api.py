@@ -98,6 +98,16 @@ def test_a_loop_gives_each_replicate_and_follows_every_change_to_the_spec(tmp_pa
         gbic_cli.generate(spec | {"dataset.columns": 21})
 
 
+def test_a_loop_follows_a_change_to_a_plain_mapping():
+    spec = {"seed": 1, "dataset": {"rows": 30, "columns": 20}, "biclusters": {"count": 9, "rows": 3, "columns": 2}}
+    assert {each.shape for each in gbic_cli.generate(spec).biclusters} == {(3, 2)}
+    spec["biclusters"]["rows"] = {"distribution": "uniform", "min": 2, "max": 9}
+    shapes = [[each.shape for each in gbic_cli.generate(spec, replicate).biclusters] for replicate in (0, 1, 0)]
+    assert shapes[0] == shapes[2] != shapes[1]
+    with pytest.raises(gbic_cli.InputError, match="seed"):
+        gbic_cli.generate(spec | {"seed": True})
+
+
 def test_a_loop_follows_a_change_to_the_real_matrix(tmp_path):
     spec = {"dataset": {"file": tmp_path / "real.npy"}, "biclusters": {"count": 0}}
     for values in (np.eye(4), 2 * np.eye(4)):
