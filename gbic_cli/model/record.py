@@ -13,6 +13,7 @@ class Record:
     `dataclass(frozen=True)` would compile six methods for each class, which took a tenth of a small run.
     """
 
+    __slots__ = ("_hash",)
     __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
     _compared: ClassVar[Callable[[Any], object]]
 
@@ -24,7 +25,12 @@ class Record:
         return isinstance(other, Record) and type(self)._compared(self) == type(other)._compared(other)
 
     def __hash__(self) -> int:
-        return hash(type(self)._compared(self))
+        if not hasattr(self, "_hash"):  # Settings are the keys of many caches.
+            self._hash = hash(type(self)._compared(self))
+        return self._hash
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)  # Without the hash, which differs in another process.
 
     def __repr__(self) -> str:
         shown = (f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr)

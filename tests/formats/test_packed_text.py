@@ -45,5 +45,7 @@ def test_pieces_reach_every_sink_in_order(threads):
 def test_a_failure_stops_the_writing(threads):
     written = []
     with pytest.raises(ZeroDivisionError):
-        write_chunks((lambda size=size: b"x" * (100 // (50 - size)) for size in range(10**9)), [written.append], threads)
+        write_chunks(
+            (lambda size=size: b"x" * (100 // (50 - size)) for size in range(10**9)), [written.append], threads
+        )
     assert len(written) <= 50
