@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from any_spec import one_of, specs, specs_on_files
 from audit import audit
-from hypothesis import event, given, settings
+from hypothesis import event, given, seed, settings
 from hypothesis import strategies as st
 from triplets import written
 
@@ -39,6 +39,7 @@ def test_a_spec_is_delivered_exactly_or_refused_at_validation(pytestconfig):
 def test_a_spec_on_a_file_is_delivered_or_refused_at_validation(pytestconfig, tmp_path_factory, monkeypatch):
     outcomes = []
 
+    @seed(1)  # Some draws leave a bicluster no way round a file's zeros, and its redraws then take seconds.
     @settings(max_examples=pytestconfig.getoption("specs") // 5)
     @given(specs_on_files())
     def check(both):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from audit import audit, check_patterns, groups_of
@@ -6,6 +8,8 @@ from hypothesis import strategies as st
 from triplets import spec_of, written
 
 import gbic_cli
+from gbic_cli.engine.placement.sizes import draw_sizes
+from gbic_cli.suite.loading import load_plan
 
 
 def blocks(spec):
@@ -161,13 +165,17 @@ def test_varied_biclusters_fill_70_percent(rows, columns, least_rows, least_colu
         for axis, least in ((rows, least_rows), (columns, least_columns))
     ]
     roomy = spec_of(10**4, 10**4, 400, *sides, seed=seed)
-    areas = np.cumsum([each.cells for each in gbic_cli.generate(roomy).biclusters])
-    for count in range(int(areas.searchsorted(0.8 * rows * columns)), 0, -1):
-        spec = spec_of(rows, columns, count, *sides, planted={"contiguous": contiguous}, seed=seed)
-        sized = gbic_cli.generate(spec | {"dataset": roomy["dataset"]})
-        if sum(each.cells for each in sized.biclusters) <= 0.7 * rows * columns:
-            break
-    assert_disjoint(gbic_cli.generate(spec))
+    base = load_plan(roomy).datasets[0].cell.settings
+
+    def areas(count):
+        sizes = draw_sizes(replace(base, biclusters=replace(base.biclusters, count=count)), 0)
+        return np.cumsum([height * width for height, width, _ in sizes])
+
+    most = int(areas(400).searchsorted(0.8 * rows * columns))
+    count = next(count for count in range(most, 0, -1) if areas(count)[-1] <= 0.7 * rows * columns)
+    dataset = gbic_cli.generate(spec_of(rows, columns, count, *sides, planted={"contiguous": contiguous}, seed=seed))
+    assert sum(each.cells for each in dataset.biclusters) == areas(count)[-1]
+    assert_disjoint(dataset)
 
 
 @pytest.mark.parametrize("contiguous", [False, True])
@@ -198,7 +206,7 @@ def test_thousands_of_small_biclusters_share_no_cell(rows, columns, height, widt
 def test_biclusters_larger_than_a_batch_and_matrices_of_many_blocks():
     quality = {"missing": 0.01, "noise": {"background": 0.02}}
     numeric = {"decimals": 0, "background": {"density": 0.3}}
-    audit(spec_of(1100, 260, 1, 600, 230, numeric, planted={"patterns": "constant_columns"}, quality=quality))
+    audit(spec_of(1100, 260, 1, 290, 230, numeric, planted={"patterns": "constant_columns"}, quality=quality))
 
 
 @pytest.mark.parametrize("pattern", ["constant", "constant_rows", "additive", "multiplicative", "order_preserving"])

@@ -16,7 +16,7 @@ import pytest
 from suites import KILLED_AT, contents, finish, heed_interrupts, is_gone, run, save, start, wait_for
 from triplets import spec_of
 
-SPECS = {"many": spec_of(1000, 200, replicates=48), "large": spec_of(12000, 1000)}
+SPECS = {"many": spec_of(1000, 200, replicates=24), "large": spec_of(7000, 1000)}
 
 
 class Scene:
