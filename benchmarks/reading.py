@@ -1,6 +1,7 @@
 """How fast `read_matrix` is beside other readers of text. `--scaling` times each format at one and ten times a size."""
 
 import gzip
+import multiprocessing
 import statistics
 import sys
 import tempfile
@@ -57,6 +58,32 @@ def beside_peers(folder):
         labelled(values()).write_csv(path := folder / "m.tsv", separator="\t")
         times = ["{:.2f} ({:.2f})".format(*seconds(read, path)) for read in READERS.values()]
         row(title, f"{path.stat().st_size / 1e6:.0f}", *times)
+
+
+def in_a_fork(read, path):
+    """The CPU time of one reading in a process that has just been forked, as a study's worker has."""
+    context = multiprocessing.get_context("fork")
+    results = context.SimpleQueue()
+
+    def child():
+        start = time.process_time()
+        read(path)
+        results.put(time.process_time() - start)
+
+    process = context.Process(target=child)
+    process.start()
+    process.join()
+    assert process.exitcode == 0
+    return results.get()
+
+
+def small(folder):
+    gbic_cli.generate("baseline/real").write(folder, "small")
+    read, path = gbic_cli.read_matrix, folder / "small_data.tsv"
+    again = seconds(read, path)[1]
+    forked = statistics.median(in_a_fork(read, path) for _ in range(9))
+    table("Reading a generated TSV: CPU milliseconds", "Input", "In a running Python", "Just after a fork")
+    row("1000 × 100", f"{again * 1e3:.1f}", f"{forked * 1e3:.1f}")
 
 
 def files(folder, genes, samples=100):
@@ -123,4 +150,5 @@ def scaling(folder):
 
 
 with tempfile.TemporaryDirectory() as name:
-    (scaling if "--scaling" in sys.argv else beside_peers)(Path(name))
+    for topic in [scaling] if "--scaling" in sys.argv else [small, beside_peers]:
+        topic(Path(name))

@@ -61,7 +61,9 @@ def test_parquet_and_to_pandas(made):
     table = pd.read_csv(paths["tsv"], sep="\t", index_col=0, dtype=symbols)
     for other in (pd.read_parquet(paths["parquet"]), dataset.to_pandas()):
         assert list(other.index) == list(table.index) and list(other.columns) == list(table.columns)
-        assert ((other.astype(object) == table) | (other.isna() & table.isna())).all(axis=None)
+        assert same(other.iloc[:, : triplet.split].to_numpy(float), table.iloc[:, : triplet.split].to_numpy(float))
+        words, expected = other.iloc[:, triplet.split :].astype(object), table.iloc[:, triplet.split :]
+        assert ((words == expected) | (words.isna() & expected.isna())).all(axis=None)
 
 
 def test_mtx(made):
@@ -89,9 +91,10 @@ def test_h5ad(made):
 
 def test_arff(made):
     paths, triplet, values, _ = made
-    if "d,e" in triplet.alphabet:  # SciPy guesses the quoting from the first row alone.
-        rows = pd.read_csv(paths["arff"], skiprows=values.shape[1] + 4, header=None, quotechar="'", dtype=str)
-        assert rows.replace("?", "").to_numpy().tolist() == triplet.text
+    # SciPy guesses the quoting from the first row alone, and is slow.
+    if "d,e" in triplet.alphabet or len(values) > 1000:
+        rows = pd.read_csv(paths["arff"], skiprows=values.shape[1] + 4, header=None, quotechar="'", dtype=object)
+        assert np.where(rows.to_numpy() == "?", "", rows.to_numpy()).tolist() == triplet.text
         return
     positions = {symbol.encode(): position for position, symbol in enumerate(triplet.alphabet)} | {b"?": np.nan}
     assert same(
