@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import sys
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -145,5 +146,6 @@ class Generating(ModalScreen[None]):
             self._box.border_subtitle = "Esc goes back"
         finally:
             if process.returncode is None:
-                process.send_signal(signal.SIGINT)
+                # Windows cannot send Ctrl-C to one process alone.
+                process.send_signal(signal.SIGTERM if sys.platform == "win32" else signal.SIGINT)
                 await process.communicate()

@@ -1,1 +1,1 @@
-"""Plots and the report."""
+"""The charts of `gbic plot`, and the layouts that the report shares with them."""

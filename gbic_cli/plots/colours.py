@@ -19,6 +19,7 @@ INK, MUTED, FAINT = "#1A1A1A", "#5F6368", "#C4C7CC"
 # No scale below comes near this grey.
 MISSING = "#8A8A8A"
 SIGNED, UNSIGNED, SYMBOLS = "RdBu_r", "YlOrBr", "viridis"
+LEAGUE = "YlGnBu"  # Its lightness changes steadily, so a map of means reads the same in grey.
 TWO_SYMBOLS = ("#EEF1F6", "#27408B")
 SHADES = 65  # An odd number, so that zero has the middle shade of a signed scale.
 OUTLYING_SHARE = 0.005  # This share of the values saturates at each end, so that outliers do not wash out the rest.

@@ -1,6 +1,6 @@
 """What every kind of plot shares: reading the inputs, choosing the biclusters, and the title and the key."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
@@ -10,10 +10,14 @@ from gbic_cli.measures.index_base import check_against_truth_of, check_index_bas
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.text import counted, quoted
-from gbic_cli.plots.figure import ChartFigure, short_label
+from gbic_cli.plots.figure import ChartFigure
+from gbic_cli.plots.names import short_label
 from gbic_cli.plots.options import PlotOptions
 from gbic_cli.plots.registry import PLOT_KINDS
 from gbic_cli.plots.source import MatrixView
+
+ALIGNED_LAGS = "Lagged rows are brought into line, under the columns of the earliest row."
+SPANNED_LAGS = "A lagged bicluster's mark spans all its lags."
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,11 @@ class Plot:
         if len(self.selected) > self.options.max_shown:
             self.figure.note(f"The first {self.options.max_shown} of {len(self.selected):,} biclusters are shown.")
         return self.selected[: self.options.max_shown]
+
+    def note_lags(self, biclusters: Iterable[Bicluster], aligned: bool) -> None:
+        """Say how lagged biclusters are drawn, if there are any: `aligned`, or as the rectangles that they span."""
+        if any(bicluster.lags is not None for bicluster in biclusters):
+            self.figure.note(ALIGNED_LAGS if aligned else SPANNED_LAGS)
 
     def read_found(self) -> Sequence[Bicluster] | None:
         """Read the biclusters of `--found`, if it was given."""

@@ -3,8 +3,7 @@
 import io
 import textwrap
 import warnings
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,8 +14,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from gbic_cli.model.text import printable
 from gbic_cli.plots.colours import INK, MUTED
+from gbic_cli.plots.names import FOLD_LETTERS, distinct_labels, folded, short_label
 
 STYLE: dict[str, Any] = {
     "axes.axisbelow": True,
@@ -44,8 +43,6 @@ KEY_LETTERS_PER_INCH, TITLE_LETTERS_PER_INCH = 17, 12
 KEY_HANDLE_LETTERS = 14  # The room that an entry of the key takes besides its name.
 # The widths of one column and of two in most journals: 86 and 178 mm.
 COLUMN_INCHES, PAGE_INCHES = 3.39, 7.0
-# A variant's name is folded into lines of this many letters, and shortened only if it is longer than four of them.
-FOLD_LETTERS = 24
 MAKER = "Made by gbic"
 # No date is written, so that the same chart gives the same bytes.
 METADATA: dict[str, dict[str, Any]] = {
@@ -122,6 +119,11 @@ class ChartFigure(Figure):
         legend.get_title().set(color=MUTED, multialignment="center")
         return extent.height / self.dpi
 
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        """Save the figure as matplotlib does. Its text stays text, as in the files of `gbic plot`."""
+        with matplotlib.style.context(STYLE):
+            super().savefig(*arguments, **options)
+
     def rendered(self, format: str) -> bytes:
         """Return the content of a PNG, SVG or PDF file. The same chart always gives the same bytes."""
         file = io.BytesIO()
@@ -144,22 +146,3 @@ def styled() -> Iterator[None]:
     with matplotlib.style.context(STYLE, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
-
-
-def short_label(label: str, max_length: int = 24) -> str:
-    """Shorten a user's label enough to draw it, and remove the control characters that would break an SVG."""
-    label = printable(label)
-    return label if len(label) <= max_length else f"{label[: max_length * 2 // 3 - 1]}…{label[-(max_length // 3) :]}"
-
-
-def distinct_labels(names: Iterable[str], max_length: int = 24) -> list[str]:
-    """Shorten names as `short_label` does, and number those that would then read the same."""
-    labels = [" ".join(short_label(name, max_length).split()) for name in names]
-    while max((counts := Counter(labels)).values(), default=0) > 1:
-        labels = [f"{label} #{place}" if counts[label] > 1 else label for place, label in enumerate(labels, 1)]
-    return labels
-
-
-def folded(names: Sequence[str], letters: int = FOLD_LETTERS) -> list[str]:
-    """Return distinct labels in which a long name is folded into lines, because its end often tells it apart."""
-    return [textwrap.fill(label, letters, break_on_hyphens=False) for label in distinct_labels(names, 4 * letters)]

@@ -98,15 +98,3 @@ def _from_file(path: str | os.PathLike[str], reading: MatrixOptions) -> Iterator
 
 def submatrix(matrix: Matrix, rows: Ints, columns: Ints) -> Matrix:
     return MatrixView.of(matrix).labelled(matrix.values[np.ix_(rows, columns)], rows, columns)
-
-
-def cell_texts(matrix: Matrix) -> list[list[str]]:
-    """Return each cell as the text that a reader is shown."""
-
-    def text(value: float, symbolic: bool) -> str:
-        if value != value:
-            return "missing"
-        return matrix.alphabet[int(value)] if symbolic else f"{value:.12g}"
-
-    symbolic_columns = matrix.symbolic.tolist()
-    return [list(map(text, row, symbolic_columns)) for row in matrix.values.tolist()]

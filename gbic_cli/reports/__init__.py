@@ -1,1 +1,1 @@
-"""The self-contained HTML report."""
+"""The HTML report, and a study's tables and methods paragraph."""

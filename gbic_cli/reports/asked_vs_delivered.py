@@ -10,11 +10,10 @@ import numpy as np
 
 from gbic_cli.formats.biclusters.resolve import BiclusterList
 from gbic_cli.formats.triplet import TRUTH_JSON
-from gbic_cli.measures.membership import membership
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix import Matrix
-from gbic_cli.plots.layouts.membership import is_unbroken
+from gbic_cli.plots.layouts.membership import is_unbroken, shared_cells, shared_sparse
 from gbic_cli.plots.source import MatrixView
 from gbic_cli.reports.defects import CANNOT_TELL, DESCRIBED, defect_lines, percent, verdict
 from gbic_cli.reports.entry_options import option_rows
@@ -89,7 +88,7 @@ def _lines(biclusters: BiclusterList, shape: tuple[int, int], matrix: Matrix | N
         ("Rows × columns", size, delivered, verdict(size == delivered)),
         *(_values(asked.get("dataset", {}), biclusters, matrix) if matrix else ()),
         *_entries(asked.get("biclusters", {}), biclusters, matrix, "observe" in asked.get("dataset", {})),
-        *_overlap(asked.get("overlap"), [each.spanned() for each in biclusters], shape),
+        *_overlap(asked.get("overlap"), biclusters),
     ]
 
 
@@ -190,15 +189,10 @@ def _column_parts(bicluster: Bicluster) -> list[Any]:
     return parts or [bicluster.columns]
 
 
-def _overlap(asked: Section | None, biclusters: Sequence[Bicluster], shape: tuple[int, int]) -> Iterator[Row]:
+def _overlap(asked: Section | None, biclusters: Sequence[Bicluster]) -> Iterator[Row]:
     if not biclusters:
         return
-    by_row, by_column = (
-        membership([b.rows for b in biclusters], shape[0]),
-        membership([b.columns for b in biclusters], shape[1]),
-    )
-    rows, columns = by_row @ by_row.T, by_column @ by_column.T
-    first, second = rows.multiply(columns).nonzero()
+    first, second = shared_cells(biclusters).nonzero()
     first, second = first[first < second], second[first < second]
     taking_part = len(np.union1d(first, second))
     wanted = f"{percent(asked['share'])}, as a {asked['layout']}, with {asked['plaid']} plaid" if asked else "none"
@@ -208,7 +202,8 @@ def _overlap(asked: Section | None, biclusters: Sequence[Bicluster], shape: tupl
         f"{taking_part} of {len(biclusters)} ({percent(taking_part / len(biclusters))})" if taking_part else "none"
     )
     yield "Biclusters that share cells", wanted, delivered
-    for name, counts in [("rows", rows), ("columns", columns)] if taking_part else []:
+    for name in ("rows", "columns") if taking_part else ():
+        counts = shared_sparse([getattr(each.spanned(), name) for each in biclusters])
         wanted = "" if not asked else str(asked[name]) if name in asked else f"the root of {percent(asked['cells'])}"
         yield (
             f"Shared {name} of such a pair",

@@ -14,6 +14,7 @@ from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.errors import InputError
 from gbic_cli.plots.source import MatrixView
 from gbic_cli.plots.web.page import embedded
+from gbic_cli.reports.current_results import study_above
 from gbic_cli.reports.dataset import dataset_data
 from gbic_cli.reports.files import data_beside, suite_digest
 from gbic_cli.reports.parts import check_page, write_page
@@ -75,7 +76,7 @@ def _describe_dataset(
         solution = as_biclusters(found, source, **bicluster_options)
         check_index_base(list(biclusters), solution)
         solutions[Path(found).name if isinstance(found, str | os.PathLike) else "Solution"] = solution
-    elif given is None and (study := _study_above(data)):
+    elif given is None and (study := study_above(data)):
         from gbic_cli.reports.suite import Suite
 
         suite, title = Suite(study), data.resolve().parent.relative_to(study).as_posix()
@@ -101,9 +102,3 @@ def _only_truth_in(folder: Path) -> Path:
     )
     hint = f"Name one, such as {below}" if below else "Name a folder that `gbic generate` or `gbic run` wrote"
     raise InputError(f"{folder} is no dataset, suite or study. {hint}")
-
-
-def _study_above(data: Path) -> Path | None:
-    """The folder of the study that this matrix is part of, if any."""
-    suite = next((folder for folder in data.resolve().parents if (folder / MANIFEST).is_file()), None)
-    return suite if suite and (suite / RESULTS_NAME).is_file() else None

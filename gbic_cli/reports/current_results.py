@@ -26,11 +26,13 @@ def current_results(folder: Path, datasets: Sequence[ManifestEntry]) -> tuple[Re
 
 def outdated_note(path: Path) -> str:
     """Return the sentence on the runs that are out of date in the study that `path` is, or lies in."""
-    folders = (path.resolve(), *path.resolve().parents)
-    study = next(
-        (folder for folder in folders if all((folder / name).is_file() for name in (MANIFEST, RESULTS_NAME))), None
-    )
-    return current_results(study, read_manifest(study / MANIFEST))[1] if study else ""
+    return current_results(study, read_manifest(study / MANIFEST))[1] if (study := study_above(path)) else ""
+
+
+def study_above(path: Path) -> Path | None:
+    """Return the folder of the study that `path` is, or lies in, if there is one."""
+    suite = next((each for each in (path.resolve(), *path.resolve().parents) if (each / MANIFEST).is_file()), None)
+    return suite if suite and (suite / RESULTS_NAME).is_file() else None
 
 
 def _unchanged(folder: Path, datasets: Sequence[ManifestEntry]) -> set[str]:

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
+from decimal import MIN_EMIN, Context, Decimal
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from gbic_cli.plots.downsampling import downsample
 from gbic_cli.plots.layouts import maps
 from gbic_cli.plots.layouts.close_up import close_up_order
 from gbic_cli.plots.layouts.marks import reordered_marks
-from gbic_cli.plots.layouts.membership import shared
+from gbic_cli.plots.layouts.membership import shared_cells
 from gbic_cli.plots.layouts.ordering import Order
 from gbic_cli.plots.measuring import measure_in_matrix
 from gbic_cli.plots.source import MatrixView
@@ -30,6 +30,7 @@ POOLED_SHAPE = 500, 320  # About the pixels that the heatmap has, and no more th
 MAX_DISCS = 1000  # Placing the overlap view's discs takes cubic time.
 MAX_FACT_LENGTH = 300  # A longer fact is a list of every cell, which the heatmap shows better.
 GOOD_MATCH = 0.5  # At this Jaccard index, two biclusters share as many cells as they differ in.
+P_VALUES = Context(prec=2, Emin=MIN_EMIN)  # Decimals hold p-values that are too small for a float.
 OUTCOMES = ("exact", "good", "poor", "missed", "extra")
 # A truth's lists with a number for each row or column, and their headings.
 FACTORS = {
@@ -149,8 +150,9 @@ def _measures(bicluster: Bicluster, measures: Mapping[str, Any]) -> dict[str, An
     shown: dict[str, Any] = {"Pattern": pattern} if (pattern := pattern_of(bicluster)) else {}
     for key, title in INTERNAL_TITLES.items():
         if (value := measures.get(key)) is not None:
-            # A Decimal holds p-values that are too small for a float.
-            shown[title] = Number(f"{Decimal(10) ** Decimal(value):.2g}", value) if key.startswith("log10") else value
+            shown[title] = (
+                Number(f"{P_VALUES.power(10, Decimal(value)):.2g}", value) if key.startswith("log10") else value
+            )
     return shown
 
 
@@ -215,12 +217,11 @@ def _heatmap(
 def _graph(biclusters: Sequence[Bicluster]) -> dict[str, Any]:
     """The discs and links of the overlap view."""
     drawable = [number for number, each in enumerate(biclusters) if each.cells]
-    shown = [biclusters[number].spanned() for number in drawable[:MAX_DISCS]]
+    shown = [biclusters[number] for number in drawable[:MAX_DISCS]]
     if len(shown) < 2:
         return {"numbers": []}
-    weights = shared([each.rows for each in shown]) * shared([each.columns for each in shown])
-    links = maps.strongest_links(weights)
-    discs = maps.linked_discs(np.array([biclusters[number].cells for number in drawable[:MAX_DISCS]], float), links)
+    links = maps.strongest_links(shared_cells(shown).toarray())
+    discs = maps.linked_discs(np.array([each.cells for each in shown], float), links)
     caption = "A disc's area shows its bicluster's cells. Green lines lead to all that share cells with the selection"
     caption += ", and grey ones are the strongest other links." if links.any() else ", but no two share any."
     if len(shown) < len(drawable):

@@ -10,6 +10,7 @@ import numpy as np
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.matrix import Matrix
 from gbic_cli.model.types import Floats
+from gbic_cli.plots.colours import ColourScale
 from gbic_cli.plots.layouts.histogram import bin_edges
 from gbic_cli.plots.source import MatrixView
 from gbic_cli.plots.web.page import embedded
@@ -20,9 +21,6 @@ from gbic_cli.reports.parts import Number, Table, check_page, write_page
 # The real sample, the simulated one, and the distance between them.
 Samples = tuple[Floats, Floats, float | None]
 Texts = tuple[Sequence[str], Sequence[Sequence[str]]]
-
-# The colour scale leaves out the extremes, so that a few outliers do not wash out the rest.
-COLOUR_QUANTILES = (0.005, 0.995)
 
 
 def write_fit_page(
@@ -44,7 +42,9 @@ def write_fit_page(
     A table is its headings and its rows, whose first and last cells are words. `datasets` are keyed by their titles.
     """
     check_page(output, force)
-    limits = _limits(next(iter(datasets.values()))[0])
+    real = next(iter(datasets.values()))[0]
+    scale = ColourScale.of_numbers(real.values[:, ~real.symbolic], np.empty(0))
+    limits = (scale.low, scale.high) if scale else None  # Both heatmaps have the real matrix's scale.
     elements = [
         embedded(f"dataset-{number}", explorer_data(MatrixView.of(matrix), biclusters, {}, MAX_LISTED, limits))
         for number, (matrix, biclusters) in enumerate(datasets.values())
@@ -68,19 +68,13 @@ def _histograms(name: str, real: Floats, simulated: Floats, distance: float | No
     both = np.concatenate([real, simulated])
     edges = bin_edges(both)
     shares = [np.histogram(each.clip(edges[0], edges[-1]), edges)[0] / max(1, len(each)) for each in (real, simulated)]
-    caption = f"The cumulative shares differ by {distance:.3f} at most. That distance is 0 for equal distributions."
+    caption = (
+        f"The greatest gap between the real and a replicate's cumulative shares is {distance:.3f} on average. "
+        "That distance is 0 for equal distributions."
+    )
     if both.min() < edges[0] or both.max() > edges[-1]:
         caption += " The outermost bars hold the outliers."
     return {"name": name.capitalize(), "edges": edges, "shares": shares, "caption": caption}
-
-
-def _limits(matrix: Matrix) -> tuple[float, float] | None:
-    """Choose one colour scale for both heatmaps, centred on 0 if the values have both signs."""
-    numbers = matrix.values[:, ~matrix.symbolic]
-    if np.isnan(numbers).all():
-        return None
-    low, high = np.nanquantile(numbers, COLOUR_QUANTILES).tolist()
-    return None if low == high else (-max(-low, high), max(-low, high)) if low < 0 < high else (low, high)
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:

@@ -45,7 +45,7 @@ _OTHERS = {
     "Jaccard index": "The cells in both biclusters, over the cells in either. It is 1 if they are the same.",
     "Outcome": "Biclusters are paired one to one. A pair is exact at a Jaccard index of 1, good from 0.5, and poor "
     "below that. A planted bicluster without a partner is missed, and a found one is extra.",
-    "Mean": "The mean of the replicates' means. A run that failed or was stopped scores 0.",
+    "Mean": "The mean of the replicates' means. In a score, a run that failed or was stopped counts as 0.",
     "95% from": "The lower end of the mean's 95% confidence interval.",
     "Mean rank": "The algorithm's mean place among the algorithms on one dataset. 1 is best.",
     "Stopped": "The runs that were ended at their limit of time or memory.",

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from gbic_cli.formats.results import Results, as_text
 from gbic_cli.formats.stored import StudyRecord
 from gbic_cli.formats.triplet import TRUTH_JSON, read_header
@@ -46,8 +48,9 @@ def generated_data(folder: Path, results: Results, record: StudyRecord) -> Itera
     """Yield the sentences. Whatever is not put in words is listed by its key, so that no setting goes unsaid."""
     table = results.table
     firsts = table.loc[~settings_of(table).duplicated(), "dataset"]
-    truths = (folder / id / name for id in firsts for name in record.datasets[id] if name.endswith(TRUTH_JSON))
-    settings = [header.settings for truth in truths if (header := read_header(truth)) and header.settings]
+    truths = {id: folder / id / name for id in firsts for name in record.datasets[id] if name.endswith(TRUTH_JSON)}
+    by_id = {id: header.settings for id, truth in truths.items() if (header := read_header(truth)) and header.settings}
+    settings = list(by_id.values())
     axes, distinct = varying_axes(results), table[table["same_as"] == ""]
     yield (
         f"We generated {counted(distinct['dataset'].nunique(), 'dataset')}: "
@@ -58,7 +61,7 @@ def generated_data(folder: Path, results: Results, record: StudyRecord) -> Itera
     shapes = (f"{each['dataset']['rows']} × {each['dataset']['columns']}" for each in settings)
     yield f"Each was a matrix of {listed(shapes, 'or')} cells with {_planted(settings)}."
     if axes:
-        levels = [f"{axis} ({listed((level for level in table[axis] if level), 'or')})" for axis in axes]
+        levels = [_levels(table, axis, by_id) for axis in axes]
         crossed, swept = (
             [text for axis, text in zip(axes, levels, strict=True) if (table[axis] == "").any() == is_swept]
             for is_swept in (False, True)
@@ -81,6 +84,13 @@ def generated_data(folder: Path, results: Results, record: StudyRecord) -> Itera
             partly = "" if len(given) == len(settings) else " where it applies"
             said[section].append(f"{key.removeprefix(section)} = {listed(given, 'or')}{partly}")
     yield from (f"{_SUBJECTS[section]} {listed(keys)}." for section, keys in said.items() if keys)
+
+
+def _levels(table: pd.DataFrame, axis: str, settings: Mapping[str, Any]) -> str:
+    """Name an axis with its levels and, in a sweep, with the value that its key has while another axis varies."""
+    resting = (settings[id] for id in table.loc[table[axis] == "", "dataset"].unique() if id in settings)
+    otherwise = listed((value for each in resting for key, value in _leaves(each) if key == axis), "or")
+    return f"{axis} ({listed(filter(None, table[axis]), 'or')}{otherwise and f'; otherwise {otherwise}'})"
 
 
 def _is_plain(key: str, value: object) -> bool:

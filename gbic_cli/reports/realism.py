@@ -8,6 +8,7 @@ import numpy as np
 
 from gbic_cli.model.matrix import Matrix
 from gbic_cli.model.types import Floats, Mask
+from gbic_cli.reports.defects import DESCRIBED
 
 # Enough for two digits of each figure, and few enough that the eigenvalues take no time.
 MAX_ROWS, MAX_COLUMNS = 5000, 500
@@ -16,11 +17,13 @@ MIN_SIDE = 3  # Fewer rows or columns have no spread or correlation to speak of.
 
 def realism_lines(
     asked: Mapping[str, Any], matrix: Matrix, outside: Mask, in_words: Callable[[Any], str]
-) -> Iterator[tuple[str, str, str]]:
+) -> Iterator[tuple[str, ...]]:
     """Yield what is compared, what was asked and what was delivered. `outside` marks the background's values."""
     if "file" in asked:
         shuffled = f", with its {asked['shuffle']} shuffled" if "shuffle" in asked else ""
-        yield "Planted into", asked["file"]["path"] + shuffled, f"SHA-256 {asked['file']['sha256'][:16]}…"
+        recorded = f"the truth records the file's SHA-256, {asked['file']['sha256'][:16]}…"
+        # Where the file is not at hand, verify finds no fault and has compared nothing, so there is no verdict.
+        yield "Planted into", asked["file"]["path"] + shuffled, recorded, DESCRIBED
     if "observe" in asked and outside.any():
         totals, zeros = np.nansum(matrix.values, axis=1), (matrix.values == 0).mean(where=outside)
         delivered = f"{zeros:.1%} zeros in the background; rows sum to {totals.mean():,.4g}, std {totals.std():,.3g}"

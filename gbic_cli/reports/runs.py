@@ -9,7 +9,7 @@ from gbic_cli.formats.results import Results
 from gbic_cli.formats.stored import last_lines
 from gbic_cli.measures.overview import varying_axes
 from gbic_cli.measures.statistics import COSTS, has_listed_datasets, lower_is_better, settings_of, values_of
-from gbic_cli.plots.figure import short_label
+from gbic_cli.plots.names import short_label
 from gbic_cli.reports.files import file_below
 from gbic_cli.reports.parts import compact
 

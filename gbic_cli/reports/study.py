@@ -24,9 +24,8 @@ from gbic_cli.measures.statistics import (
 )
 from gbic_cli.model.columns import STOPPED
 from gbic_cli.model.text import counted
-from gbic_cli.plots.charts.curves import level_positions
-from gbic_cli.plots.charts.league import COLOURS
-from gbic_cli.plots.colours import colour_stops
+from gbic_cli.plots.colours import LEAGUE, colour_stops
+from gbic_cli.plots.layouts.levels import level_positions
 from gbic_cli.reports.parts import Number, Table
 from gbic_cli.reports.runs import columns_of, log_end, setting_of_runs
 
@@ -50,8 +49,8 @@ def describe_study(results: Results, folder: Path) -> dict[str, Any]:
         for run in broken.head(MAX_FAILURES).to_dict("records")
     ]
     failure_note = (
-        f"{len(broken):,} of {counted(len(table), 'run')} failed or were stopped. Each scores 0 in every mean and "
-        "rank, and is counted beside them."
+        f"{len(broken):,} of {counted(len(table), 'run')} failed or were stopped. Each counts as 0 in the means "
+        "and ranks of a score, and is counted beside them."
     ) + (f" The table of failures lists the first {MAX_FAILURES}." if len(broken) > MAX_FAILURES else "")
     costs = [name for name in COSTS if values_of(table, name).notna().any()]
     labels, time_note = time_kinds(table)
@@ -61,7 +60,7 @@ def describe_study(results: Results, folder: Path) -> dict[str, Any]:
         "axes": overview.varying_axes(results),
         "settings": _settings(results),
         "measures": [_measure(results, name) for name in (*results.measures, *costs)],
-        "colours": colour_stops(colormaps[COLOURS]),
+        "colours": colour_stops(colormaps[LEAGUE]),
         "costs": _costs(table),
         "timeNote": f"{time_note} {TIME_NOTE}",
         "failureNote": failure_note if len(broken) else "",
@@ -90,7 +89,7 @@ def _measure(results: Results, measure: str) -> dict[str, Any]:
     """One measure's rows of summary.tsv and comparisons.tsv, and its means along each axis."""
     table, settings, is_cost = results.table, setting_of_runs(results), measure in COSTS
     groupings = [[], [settings]] if (settings != "").any() else [[]]
-    means = pd.concat(summarise(table, measure, by) for by in groupings)
+    means, curves = _means(results, settings, measure)
     labels, note = time_kinds(table, measure)
     notes = [note] if is_cost else caveats(table, measure, means[means.index == ""])
     described: dict[str, Any] = {"pairs": None}
@@ -104,7 +103,6 @@ def _measure(results: Results, measure: str) -> dict[str, Any]:
             ]
             notes.append("At each setting, only the pairs with the best algorithm are listed. See comparisons.tsv.")
         described["pairs"] = columns_of(pairs.rename_axis("setting").reset_index())
-    curves = {each.axis: each.summary for each in overview.curves(results, measure)}
     positions = {axis: level_positions(list(summary.index.unique()), is_cost) for axis, summary in curves.items()}
     return described | {
         "name": measure,
@@ -120,6 +118,20 @@ def _measure(results: Results, measure: str) -> dict[str, Any]:
             for axis, (levels, places, joined) in positions.items()
         },
     }
+
+
+def _means(results: Results, settings: "pd.Series[str]", measure: str) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+    """Return the means over all datasets and at each setting, and those along each axis.
+
+    A summary costs about as much for many groups as for one, so the runs are listed once for each way to group them.
+    """
+    table, axes = results.table, overview.varying_axes(results)
+    along = {axis: table[axis] for axis in axes} or {"datasets": pd.Series("all", table.index)}
+    parts = [pd.Series("", table.index), *(levels[levels != ""] for levels in (settings, *along.values()))]
+    groups = pd.concat(parts, keys=[0, *range(len(along) + 1)]).rename_axis(["part", "run"]).reset_index(name="level")
+    summary = summarise(table.loc[groups["run"]].reset_index(drop=True), measure, [groups["part"], groups["level"]])
+    means, *curves = (summary[summary.index.isin([part], level=0)].droplevel(0) for part in range(len(along) + 1))
+    return means, dict(zip(along, curves, strict=True))
 
 
 def _undecided(means: pd.DataFrame, pairs: pd.DataFrame) -> dict[str, list[list[str]]]:

@@ -1,7 +1,7 @@
 """The report on a suite, and on the study in it if there is one."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -80,8 +80,10 @@ def describe_suite(folder: Path, chosen: Sequence[str], jobs: int) -> tuple[dict
     suite = Suite(folder)
     wanted = _named(suite, chosen) if chosen else _within_budget(suite, _worth_exploring(suite))
     elements: dict[str, str] = {}
-    for dataset, element in zip(wanted, _described(suite, wanted, jobs), strict=True):
-        if chosen or not elements or sum(map(len, elements.values())) + len(element) <= MAX_EXPLORED_BYTES:
+    with closing(_described(suite, wanted, jobs)) as described:
+        for dataset, element in zip(wanted, described, strict=True):
+            if elements and not chosen and sum(map(len, [*elements.values(), element])) > MAX_EXPLORED_BYTES:
+                break
             elements[dataset.id] = element
     headings, rows = _given(suite) if suite.given else _grid(suite.listed)
     element_of = {dataset.id: f"dataset-{number}" for number, dataset in enumerate(wanted) if dataset.id in elements}
@@ -115,8 +117,8 @@ def describe_suite(folder: Path, chosen: Sequence[str], jobs: int) -> tuple[dict
     }, list(elements.values())
 
 
-def _described(suite: Suite, datasets: Sequence[ManifestEntry], jobs: int) -> Iterator[str]:
-    """Yield each dataset's element. Workers make them if there are enough to repay their start."""
+def _described(suite: Suite, datasets: Sequence[ManifestEntry], jobs: int) -> Generator[str, None, None]:
+    """Yield each dataset's element. Workers make them if there are enough to repay their start. Closing stops them."""
     tasks = [
         (f"dataset-{number}", suite.truth_of(dataset), suite.solutions_of(dataset.id, MAX_SOLUTIONS), MAX_LISTED)
         for number, dataset in enumerate(datasets)

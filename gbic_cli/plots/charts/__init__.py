@@ -1,1 +1,1 @@
-"""Each chart, defined once for `gbic plot` and the report."""
+"""Drawing each chart with matplotlib."""

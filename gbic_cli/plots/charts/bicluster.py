@@ -16,10 +16,11 @@ from gbic_cli.model.types import Floats, Ints
 from gbic_cli.plots.charts.cells import add_colour_key, draw_cells, label_axis, set_tick_names
 from gbic_cli.plots.colours import FAINT, INK, MUTED, PALETTE, ColourScale, cell_colours, is_dark
 from gbic_cli.plots.downsampling import Downsampled, downsample
-from gbic_cli.plots.figure import ChartFigure, short_label
+from gbic_cli.plots.figure import ChartFigure
 from gbic_cli.plots.layouts.close_up import close_up_order, even_sample
 from gbic_cli.plots.layouts.ordering import as_written
-from gbic_cli.plots.source import MatrixView, cell_texts, submatrix
+from gbic_cli.plots.names import short_label
+from gbic_cli.plots.source import MatrixView, submatrix
 
 MAX_PROFILES, MAX_OTHER_PROFILES = 200, 100  # More lines would only merge into a solid band.
 MAX_POINTS = 20_000  # A wide bicluster gets fewer lines, which keeps an SVG small.
@@ -86,8 +87,8 @@ def _heatmap_panel(
     axes: Axes,
     close_up: CloseUp,
     inches: tuple[float, float],
-    limits: tuple[float, float] | None = None,
-) -> Downsampled:
+    limits: tuple[float, float] | None,
+) -> None:
     cells = close_up.cells
     rows, columns = (as_written([], length) for length in cells.shape)
     image = downsample(MatrixView.of(cells), rows, columns, (int(inches[0] * figure.dpi), int(inches[1] * figure.dpi)))
@@ -98,18 +99,24 @@ def _heatmap_panel(
     label_axis(axes.xaxis, image.columns, cells.column_labels, inches[1], _columns_title(close_up))
     if cells.shape[0] <= inches[0] * ROWS_PER_INCH and cells.shape[1] <= inches[1] * COLUMNS_PER_INCH:
         _write_values(axes, image, scale, inches[1])
-    return image
 
 
 def _write_values(axes: Axes, image: Downsampled, scale: ColourScale | None, inches: float) -> None:
     """Write each value on its cell, if the longest fits."""
-    texts = np.where(image.present > 0, cell_texts(image.pixels), "")
+    texts = np.array(_cell_texts(image.pixels))
     if (np.char.str_len(texts).max() + 0.5) * texts.shape[1] <= inches * LETTERS_PER_INCH:
         dark = is_dark(cell_colours(image, scale))
         for (row, column), text in np.ndenumerate(texts):
             colour = "white" if dark[row, column] else INK
             words = short_label(str(text))
             axes.text(column + 0.5, row + 0.5, words, color=colour, size=6, ha="center", va="center", in_layout=False)
+
+
+def _cell_texts(cells: Matrix) -> list[list[str]]:
+    def text(value: float, symbolic: bool) -> str:
+        return "" if np.isnan(value) else cells.alphabet[int(value)] if symbolic else f"{value:.12g}"
+
+    return [list(map(text, row, cells.symbolic)) for row in cells.values.tolist()]
 
 
 def _profiles_panel(figure: ChartFigure, axes: Axes, close_up: CloseUp, inches: float) -> None:

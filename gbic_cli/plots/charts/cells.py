@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 from gbic_cli.model.types import Floats
 from gbic_cli.plots.colours import MISSING, MUTED, ColourScale, cell_colours, symbol_colours
 from gbic_cli.plots.downsampling import Bins, Downsampled
-from gbic_cli.plots.figure import ChartFigure, short_label
+from gbic_cli.plots.figure import ChartFigure
+from gbic_cli.plots.names import short_label
 
 MAX_SYMBOLS_IN_KEY = 20  # More symbols get a colour bar, since their key would crowd out the chart.
 LABELS_PER_INCH = 9  # More tick labels than this would touch.

@@ -9,12 +9,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from gbic_cli.measures.overview import Curves, exponents, is_score, numbers_of
+from gbic_cli.measures.overview import Curves, exponents, is_score
 from gbic_cli.measures.statistics import COSTS
 from gbic_cli.model.types import Floats
 from gbic_cli.plots.charts.cells import set_tick_names
 from gbic_cli.plots.colours import INK, MUTED, colour_of
-from gbic_cli.plots.figure import ChartFigure, short_label
+from gbic_cli.plots.figure import ChartFigure
+from gbic_cli.plots.layouts.levels import level_positions
+from gbic_cli.plots.names import short_label
 
 # Each variant has its own marker, filled or hollow, so that print without colour tells 24 of them apart.
 SHAPES: tuple[Any, ...] = (*"osD^vP<X>*d", (4, 1, 0))
@@ -32,17 +34,10 @@ MAX_TITLE, TITLE_LETTERS_PER_INCH = 88, 15
 STOPPED_KEY = "Stopped at its limit: at least this"
 
 
-def measure_curves(
-    figure: ChartFigure,
-    panels: Sequence[Curves],
-    labels: Mapping[str, str],
-    measure: str,
-    note: str = "",
-) -> None:
+def measure_curves(figure: ChartFigure, panels: Sequence[Curves], labels: Mapping[str, str], measure: str) -> None:
     """Draw the panels, with a line for each variant in `labels` under its label there.
 
-    Scores lie in [0, 1]. Costs are on a log scale, and the key gives the exponent of their growth. `note` says
-    what the times cover.
+    Scores lie in [0, 1]. Costs are on a log scale, and the key gives the exponent of their growth.
     """
     size = (6.6, 3.4) if len(panels) == 1 else (3.3, 2.7)
     across = panels_across(len(panels))
@@ -63,13 +58,11 @@ def measure_curves(
     figure.key |= {f"({name})" if name in figure.key else name: mark for name, mark in marks.items()}
     drawn = pd.concat(panel.summary[panel.summary["variant"].isin(labels)] for panel in panels)
     if measure in COSTS:
-        log_scale(grid[0], "y", drawn["mean"])
+        _log_scale(grid[0], drawn["mean"])
         if drawn["failed"].any():
             figure.note("A failed run has no cost, so its dataset is left out, and a line stops where all failed.")
     elif is_score(measure):
         grid[0].set_ylim(-0.04, 1.04)
-    if note:
-        figure.note(note)
     if (drawn["datasets"] > drawn["replicates"]).any():
         figure.note("A mean covers all levels of the other axes.")
     if any(fitted):
@@ -99,16 +92,15 @@ def style_of(number: int) -> dict[str, Any]:
     }
 
 
-def log_scale(axes: Axes, which: str, costs: "pd.Series[float]") -> None:
-    """Give the x or the y axis a log scale that holds these costs."""
+def _log_scale(axes: Axes, costs: "pd.Series[float]") -> None:
+    """Give the y axis a log scale that holds these costs."""
     positive = costs[costs > 0]
     low, high = (positive.min() / 1.6, positive.max() * 1.6) if len(positive) else (0.1, 1.0)
-    axes.set(**{f"{which}lim": (low, high)})
-    axes.set(**{f"{which}scale": "log"})
-    axis = axes.xaxis if which == "x" else axes.yaxis
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
-    axis.set_major_formatter("{x:g}")
-    axis.set_minor_formatter(NullFormatter())
+    axes.set_ylim(low, high)
+    axes.set_yscale("log")
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter(NullFormatter())
 
 
 def _growth(fitted: Sequence[float | None]) -> str:
@@ -118,21 +110,6 @@ def _growth(fitted: Sequence[float | None]) -> str:
     if len(fitted) > MAX_EXPONENTS:
         return f" ({min(known):z.2f} to {max(known):z.2f})"
     return f" ({', '.join('–' if each is None else f'{each:z.2f}' for each in fitted)})"
-
-
-def level_positions(levels: Sequence[str], logarithmic: bool) -> tuple[list[str], Floats, bool]:
-    """Return the levels in the order of the axis, their places, and whether they are numbers, which lines may join.
-
-    Numbers are placed to scale, or evenly if that would crowd them.
-    """
-    even = np.arange(len(levels), dtype=float)
-    if (numbers := numbers_of(levels) if len(levels) > 1 else None) is None:
-        return list(levels), even, False
-    ascending, numbers = [levels[place] for place in numbers.argsort()], np.sort(numbers)
-    if logarithmic and numbers[0] > 0:
-        return ascending, np.log10(numbers), True
-    crowded = np.diff(numbers).min() < np.ptp(numbers) / (3 * len(numbers))
-    return ascending, even if crowded else numbers, True
 
 
 def _curves(

@@ -12,7 +12,7 @@ from matplotlib.transforms import Bbox, IdentityTransform
 
 from gbic_cli.model.types import Floats
 from gbic_cli.plots.colours import INK
-from gbic_cli.plots.figure import short_label
+from gbic_cli.plots.names import short_label
 
 # A name may lie in the corner of a block that is this many times its own size.
 MIN_BLOCK_TO_LABEL = 2.5
@@ -50,7 +50,7 @@ class LabelPlacer(Artist):
         taken = np.empty((0, 2, 2))
         for label, shape in zip(self._labels, shapes, strict=True):
             text = Text(text=short_label(label.name, 18), color=label.colour, size=label.size, ha="center", va="center")
-            text.set(figure=self._target.figure, transform=IdentityTransform())
+            text.set(figure=self._target.figure, transform=IdentityTransform(), parse_math=False)
             half = np.array(text.get_window_extent(renderer).size) / 2
             if label.colour_inside and np.hypot(*half) <= shape.width / 2:
                 text.set(color=label.colour_inside, position=tuple(shape.get_points().mean(axis=0)))

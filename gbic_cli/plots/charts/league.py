@@ -12,13 +12,13 @@ from matplotlib.patches import Rectangle
 from gbic_cli.measures.overview import is_score
 from gbic_cli.measures.statistics import COSTS
 from gbic_cli.plots.charts.curves import BASELINE_STYLES
-from gbic_cli.plots.colours import INK
-from gbic_cli.plots.figure import COLUMN_INCHES, PAGE_INCHES, ChartFigure, distinct_labels, folded
+from gbic_cli.plots.colours import INK, LEAGUE
+from gbic_cli.plots.figure import COLUMN_INCHES, PAGE_INCHES, ChartFigure
+from gbic_cli.plots.names import distinct_labels, folded
 
 # In inches: a cell that holds a number, a line of a label, and one of its letters.
 CELL_WIDTH, LINE_HEIGHT, LETTER_WIDTH = 0.3, 0.125, 0.058
-# The lightness of this map rises steadily, so it reads the same in grey. Above `DARK`, text on it is white.
-COLOURS, DARK = "YlGnBu", 0.6
+DARK = 0.6  # Above this share of the colour map, text on it is white.
 CORNER: Any = [(-1, 1), (1, 1), (1, -1), (-1, 1)]
 
 
@@ -43,7 +43,7 @@ def league_map(
     figure.prefer_size(figure.get_figwidth(), row_height * len(rows) + (longest if longest > room else 0) + 1.1)
 
     axes, norm = figure.add_subplot(), _scale(means, measure)
-    mesh = axes.pcolormesh(np.ma.masked_invalid(means), cmap=COLOURS, norm=norm, edgecolors="white", linewidth=0.4)
+    mesh = axes.pcolormesh(np.ma.masked_invalid(means), cmap=LEAGUE, norm=norm, edgecolors="white", linewidth=0.4)
     axes.set_ylim(len(rows), 0)
     axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
     step = int(np.ceil(LINE_HEIGHT / room))

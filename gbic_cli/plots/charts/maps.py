@@ -18,8 +18,9 @@ from gbic_cli.model.text import counted
 from gbic_cli.model.types import Floats
 from gbic_cli.plots.charts.labels import Label, LabelPlacer
 from gbic_cli.plots.colours import INK, MISSING, MUTED, PALETTE, colour_of, is_dark, text_colour_on
-from gbic_cli.plots.figure import ChartFigure, short_label
+from gbic_cli.plots.figure import ChartFigure
 from gbic_cli.plots.layouts import maps
+from gbic_cli.plots.names import short_label
 
 LINK_COLOUR = "#8E959E"
 MIN_LINK_WIDTH, MAX_LINK_WIDTH = 0.4, 3.2

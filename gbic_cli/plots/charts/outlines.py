@@ -15,9 +15,10 @@ from gbic_cli.model.types import Floats, Ints
 from gbic_cli.plots.charts.labels import Label, LabelPlacer
 from gbic_cli.plots.colours import INK, PALETTE, colour_of, text_colour_on
 from gbic_cli.plots.downsampling import Bins, Downsampled
-from gbic_cli.plots.figure import ChartFigure, short_label
+from gbic_cli.plots.figure import ChartFigure
 from gbic_cli.plots.layouts.marks import clutter_score
 from gbic_cli.plots.layouts.membership import runs
+from gbic_cli.plots.names import short_label
 
 MAX_PIECES = 150  # For one bicluster. More rectangles would hide the cells, and swell an SVG.
 MAX_LABELLED_PIECES = 4  # A bicluster's name is repeated on this many pieces at most.

@@ -15,9 +15,10 @@ from gbic_cli.model.types import Floats
 from gbic_cli.plots.charts.labels import Label, LabelPlacer
 from gbic_cli.plots.charts.maps import box_around
 from gbic_cli.plots.colours import INK, MUTED
-from gbic_cli.plots.figure import ChartFigure, short_label
+from gbic_cli.plots.figure import ChartFigure
 from gbic_cli.plots.layouts.forest import Tiles
 from gbic_cli.plots.layouts.terrain import Terrain
+from gbic_cli.plots.names import short_label
 
 TURN, TILT = np.radians(28), np.radians(36)  # The viewer stands this far to the right of the front, and above it.
 EYE = np.array([np.sin(TURN) * np.cos(TILT), -np.cos(TURN) * np.cos(TILT), np.sin(TILT)])

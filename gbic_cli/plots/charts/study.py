@@ -9,10 +9,9 @@ from matplotlib.ticker import MaxNLocator
 
 from gbic_cli.measures.statistics import ALPHA, undecided_sets
 from gbic_cli.plots.colours import INK, colour_of
-from gbic_cli.plots.figure import ChartFigure, folded
+from gbic_cli.plots.figure import COLUMN_INCHES, ChartFigure
+from gbic_cli.plots.names import folded
 
-# More lines than these cannot be read.
-MAX_RANKED = 40
 # In inches. A narrower diagram has room for names on one side only.
 TWO_SIDED_WIDTH = 5
 # As shares of the diagram's axis: the room that a dot needs, and the most that all tied dots together may take.
@@ -20,32 +19,26 @@ DOT_WIDTH, MAX_SPREAD = 0.025, 0.4
 
 
 def critical_difference(
-    figure: ChartFigure,
-    summary: pd.DataFrame,
-    comparisons: pd.DataFrame,
-    variants: Sequence[str],
-    width: float = 7.4,
-    measure: str = "",
+    figure: ChartFigure, summary: pd.DataFrame, comparisons: pd.DataFrame, variants: Sequence[str], measure: str
 ) -> None:
     """Draw mean ranks on a line, after Demšar (2006), and a bar for each set of variants whose pairs are undecided.
 
     Dots mark a bar's members, because it may pass over a variant that does differ from one of them.
     """
     ranked = summary.set_index("variant")["rank"].dropna().sort_values(kind="stable")
-    ranks = {str(variant): rank for variant, rank in ranked.head(MAX_RANKED).items()}
+    ranks = {str(variant): rank for variant, rank in ranked.items()}
     different = comparisons[comparisons["verdict"] == "different"]
     sets = undecided_sets(list(ranks), list(zip(different["better"], different["worse"], strict=True)))
-    figure.prefer_size(width, 1)
+    figure.prefer_size(COLUMN_INCHES, 1)
     count, last = len(ranks), max(2, len(ranks), math.ceil(max(ranks.values())))
     half = (count + 1) // 2 if figure.get_figwidth() >= TWO_SIDED_WIDTH else count
     names = dict(zip(ranks, folded(list(ranks)), strict=True))
     line_inches = 0.06 + 0.125 * max(name.count("\n") + 1 for name in names.values())
     gap = 0.09 / line_inches  # Between two bars, in lines.
     first = 0.9 + gap * len(sets)
-    figure.prefer_size(width, 0.6 + line_inches * (first + half))
-    title = f"Mean rank{measure and f' by {measure}'}; 1 is best"
+    figure.prefer_size(COLUMN_INCHES, 0.6 + line_inches * (first + half))
     axes = figure.add_subplot(xlim=(1, last), ylim=(first + half - 0.4, 0))
-    axes.set_xlabel(title, loc="right" if half == count else "center")
+    axes.set_xlabel(f"Mean rank by {measure}; 1 is best", loc="right" if half == count else "center")
     axes.spines[:].set_visible(False)
     axes.spines["top"].set_visible(True)
     axes.xaxis.set(ticks_position="top", label_position="top", major_locator=MaxNLocator("auto", integer=True))
@@ -70,6 +63,4 @@ def critical_difference(
     if sets:
         figure.note("Dots on one bar are undecided: the replicates are too few to tell those algorithms apart.")
     else:
-        figure.note(f"Every pair differs at the {ALPHA:.0%} level.")
-    if count < len(ranked):
-        figure.note(f"Only the best {count} of {len(ranked):,} are drawn.")
+        figure.note(f"Every pair that is shown differs at the {ALPHA:.0%} level.")

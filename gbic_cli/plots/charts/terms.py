@@ -10,7 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from gbic_cli.plots.colours import FAINT, INK, MUTED, PALETTE
-from gbic_cli.plots.figure import ChartFigure, short_label
+from gbic_cli.plots.figure import ChartFigure
+from gbic_cli.plots.names import short_label
 
 LINE_INCHES = 0.19
 INDENT = 0.022

@@ -10,7 +10,7 @@ from gbic_cli.measures.annotated import enrich_biclusters
 from gbic_cli.model.errors import InputError
 from gbic_cli.plots.charts import terms
 from gbic_cli.plots.drawing import Plot
-from gbic_cli.plots.figure import short_label
+from gbic_cli.plots.names import short_label
 from gbic_cli.plots.options import choice
 
 CORRECTIONS = {"bh": "Benjamini and Hochberg's", "bonferroni": "Bonferroni's"}

@@ -11,8 +11,9 @@ from gbic_cli.model.errors import InputError
 from gbic_cli.model.text import counted, quoted
 from gbic_cli.plots.colours import INK, MUTED, colour_of
 from gbic_cli.plots.drawing import Plot
-from gbic_cli.plots.figure import ChartFigure, short_label
+from gbic_cli.plots.figure import ChartFigure
 from gbic_cli.plots.layouts.flows import Group, lay_out
+from gbic_cli.plots.names import short_label
 from gbic_cli.plots.web.view_page import offer_page
 
 # Across the chart, in lines of text: where the captions end, and where each side's bars start.
@@ -78,13 +79,13 @@ def _bar_name(labels: Sequence[str]) -> str:
     return short_label(labels[0], NAME_LETTERS) if len(labels) == 1 else counted(len(labels), "other")
 
 
-def _draw(figure: ChartFigure, scene: dict[str, Any], frame: dict[str, Any] = FRAME) -> None:
+def _draw(figure: ChartFigure, scene: dict[str, Any]) -> None:
     groups, bars, height = scene["groups"], scene["bars"], scene["groups"][-1]["extent"][1]
-    figure.prefer_size(frame["width"] / LINES_PER_INCH, (height + 2) / LINES_PER_INCH + 0.4)
-    axes = figure.add_subplot(xlim=(0, frame["width"]), ylim=(height + 0.3, -1.7))
+    figure.prefer_size(FRAME["width"] / LINES_PER_INCH, (height + 2) / LINES_PER_INCH + 0.4)
+    axes = figure.add_subplot(xlim=(0, FRAME["width"]), ylim=(height + 0.3, -1.7))
     axes.set_axis_off()
     along = np.linspace(0, 1, 30)
-    xs, bend = np.interp(along, [0, 1], np.add(frame["bars"], [frame["bar"], 0])), along**2 * (3 - 2 * along)
+    xs, bend = np.interp(along, [0, 1], np.add(FRAME["bars"], [FRAME["bar"], 0])), along**2 * (3 - 2 * along)
     outlines, colours = [], []
     for ribbon in scene["ribbons"]:
         upper = np.column_stack([xs, np.interp(bend, [0, 1], ribbon["tops"])])
@@ -92,17 +93,17 @@ def _draw(figure: ChartFigure, scene: dict[str, Any], frame: dict[str, Any] = FR
         left, right = (side[end]["subgroup"] for side, end in zip(bars, ribbon["ends"], strict=True))
         colours.append(to_rgba(groups[left]["colour"], 0.55 if left == right else 0.22))
     axes.add_collection(PolyCollection(outlines, facecolors=colours, linewidths=0))
-    for side, left, title, align in zip(bars, frame["bars"], ("Rows", "Columns"), ("right", "left"), strict=True):
-        x = left - 0.3 if align == "right" else left + frame["bar"] + 0.3
-        axes.text(left + frame["bar"] / 2, -0.7, title, ha="center", weight="bold")
+    for side, left, title, align in zip(bars, FRAME["bars"], ("Rows", "Columns"), ("right", "left"), strict=True):
+        x = left - 0.3 if align == "right" else left + FRAME["bar"] + 0.3
+        axes.text(left + FRAME["bar"] / 2, -0.7, title, ha="center", weight="bold")
         tops, heights = ([bar[key] for bar in side] for key in ("top", "height"))
         fills = [groups[bar["subgroup"]]["colour"] for bar in side]
-        axes.barh(tops, frame["bar"], heights, left, align="edge", color=fills)
+        axes.barh(tops, FRAME["bar"], heights, left, align="edge", color=fills)
         for bar in side:
             colour = INK if len(bar["members"]) == 1 else MUTED
             axes.text(x, bar["top"] + bar["height"] / 2, bar["name"], size=6.5, color=colour, ha=align, va="center")
     for group in groups:
-        x, middle = frame["captions"], np.mean(group["extent"])
+        x, middle = FRAME["captions"], np.mean(group["extent"])
         axes.plot([x + 0.5] * 2, group["extent"], color=group["colour"], linewidth=3, solid_capstyle="butt")
         axes.text(x, middle - 0.1, group["caption"][0], size=7.5, weight="bold", ha="right", va="bottom")
         axes.text(x, middle + 0.1, group["caption"][1], size=6.5, color=MUTED, ha="right", va="top")

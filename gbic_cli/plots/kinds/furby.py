@@ -18,9 +18,10 @@ from gbic_cli.plots.charts.maps import add_plane, extremes
 from gbic_cli.plots.colours import INK, ColourScale, cell_colours, symbol_colours
 from gbic_cli.plots.downsampling import unpooled
 from gbic_cli.plots.drawing import Plot
-from gbic_cli.plots.figure import ChartFigure, short_label
+from gbic_cli.plots.figure import ChartFigure
 from gbic_cli.plots.layouts import furby
 from gbic_cli.plots.layouts.maps import strongest_links
+from gbic_cli.plots.names import short_label
 from gbic_cli.plots.web.view_page import colour_bar, offer_page
 
 AXES = ("row", "column")
@@ -36,6 +37,7 @@ def draw_furby(plot: Plot) -> None:
     for noun, threshold in zip(AXES, thresholds, strict=True):
         if threshold is not None:
             biclusters = [thresholded(bicluster, noun, threshold) for bicluster in biclusters]
+    plot.note_lags(biclusters, aligned=True)
     centres, sizes = furby.boxes(biclusters)
     overlaps = furby.overlaps([each if each.cells else Bicluster(each.rows[:0], each.rows[:0]) for each in biclusters])
     links = [strongest_links(counts, furby.BANDS_PER_BOX) for counts in overlaps]
@@ -156,7 +158,13 @@ def _for_page(
         "scale": scale and colour_bar(scale.colours, "Value"),
         "floors": floors,
         "thresholds": [plot.options.row_threshold, plot.options.column_threshold],
-        "bands": {"perBox": furby.BANDS_PER_BOX, "width": furby.MAX_BAND_WIDTH, "fan": furby.FAN},
+        "bands": {
+            "perBox": furby.BANDS_PER_BOX,
+            "width": furby.MAX_BAND_WIDTH,
+            "fan": furby.FAN,
+            "bend": furby.MIN_BEND,
+        },
+        "opacity": BAND_OPACITY,
         "colours": BAND_COLOURS,
     }
 

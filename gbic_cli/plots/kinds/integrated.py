@@ -19,12 +19,13 @@ from gbic_cli.plots.charts import maps
 from gbic_cli.plots.charts.labels import Label, LabelPlacer
 from gbic_cli.plots.colours import INK, MUTED, PALETTE
 from gbic_cli.plots.drawing import Plot
-from gbic_cli.plots.figure import ChartFigure, distinct_labels
+from gbic_cli.plots.figure import ChartFigure
 from gbic_cli.plots.kinds.enrichment import ALPHA
 from gbic_cli.plots.kinds.maps import LINKS, links_between
 from gbic_cli.plots.layouts.forces import on_lattice, place_graph
 from gbic_cli.plots.layouts.maps import linked_discs, strongest_links
 from gbic_cli.plots.measuring import measure_in_matrix
+from gbic_cli.plots.names import distinct_labels
 from gbic_cli.plots.options import choice
 from gbic_cli.plots.web.view_page import offer_page
 

@@ -14,9 +14,9 @@ from gbic_cli.model.text import counted
 from gbic_cli.model.types import Floats
 from gbic_cli.plots.charts import maps
 from gbic_cli.plots.drawing import Plot
-from gbic_cli.plots.figure import short_label
-from gbic_cli.plots.layouts.membership import shared
+from gbic_cli.plots.layouts.membership import shared, shared_cells
 from gbic_cli.plots.measuring import MEASURE_TITLES, measure_in_matrix
+from gbic_cli.plots.names import short_label
 from gbic_cli.plots.options import choice
 from gbic_cli.plots.source import MatrixView
 
@@ -60,8 +60,9 @@ def links_between(plot: Plot, biclusters: Sequence[Bicluster], by: str) -> tuple
     """Count each pair's "interactions", or what it shares of one of the `LINKS`, and return the noun for that too."""
     if by == "interactions":
         return interactions_between(plot.options.network, plot.view, biclusters, plot.options.id_map), "interaction"
-    rows, columns = shared([b.rows for b in biclusters]), shared([b.columns for b in biclusters])
-    return {"rows": rows, "columns": columns, "cells": rows * columns}[by], f"shared {by[:-1]}"
+    if by == "cells":
+        return shared_cells(biclusters).toarray().astype(float), "shared cell"
+    return shared([getattr(bicluster.spanned(), by) for bicluster in biclusters]), f"shared {by[:-1]}"
 
 
 def interactions_between(

@@ -51,7 +51,7 @@ def draw_mountains(plot: Plot) -> None:
             {
                 "name": bicluster.name,
                 "rows": [plot.view.row_labels[row] for row in bicluster.rows],
-                "columns": [plot.view.column_labels[column] for column in bicluster.columns],
+                "columns": [plot.view.column_labels[column] for column in bicluster.spanned().columns],
                 "measures": {HEIGHT_TITLE: alike} | {title: own.get(key) for key, title in MEASURE_TITLES.items()},
             }
             for bicluster, alike, own in zip(biclusters, similarities, measures, strict=True)

@@ -72,7 +72,7 @@ def draw_ranks(plot: StudyPlot) -> None:
     if comparisons.empty:
         raise InputError("a ranking needs two algorithms that have run on the same datasets. Add one to the study")
     shown = summary[summary["variant"].isin(plot.labels())]
-    critical_difference(plot.figure, shown, comparisons, list(table["variant"].unique()), COLUMN_INCHES, plot.measure)
+    critical_difference(plot.figure, shown, comparisons, list(table["variant"].unique()), plot.measure)
 
 
 def draw_league(plot: StudyPlot) -> None:

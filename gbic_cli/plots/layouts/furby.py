@@ -15,6 +15,7 @@ BANDS_PER_BOX = 1  # Of each kind, where there are many. Bands are wide, and mor
 BOX_SIDES = 0.22, 0.56  # The least and the greatest side of a box. Neighbouring places are 1 apart.
 MAX_BAND_WIDTH = 0.16
 FAN = 0.09  # A band ends this far from its box, and fans out from there to the shared lines.
+MIN_BEND = 0.15  # A band leaves its box straight for about this far, so that an arc clears both boxes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +68,6 @@ def bands(axis: int, lines: Sequence[Ints], links: Floats, centres: Floats, size
             edge, span = centres[box] + sign * out * sizes[box] / 2, along * sizes[box]
             port = edge + sign * out * FAN + span * ((places.mean() + 0.5) / len(lines[box]) - 0.5)
             fans += [[port, *(edge + span * (run[:, None] / len(lines[box]) - 0.5))] for run in runs(places)]
-            ends.append([port, port + sign * out * max(abs(distance) / 4, 0.15)])
+            ends.append([port, port + sign * out * max(abs(distance) / 4, MIN_BEND)])
         laid.append(Band(axis, int(links[tuple(pair)]), np.array([*ends[0], *ends[1][::-1]]), np.array(fans)))
     return laid

@@ -51,7 +51,7 @@ def linked_discs(areas: Floats, weights: Floats) -> Discs:
 
 def similarity(biclusters: Sequence[Bicluster]) -> Floats:
     """Return each pair's mean Jaccard index of rows and of columns, which can be positive with no cell shared."""
-    counts = shared([b.rows for b in biclusters]), shared([b.columns for b in biclusters])
+    counts = shared([b.rows for b in biclusters]), shared([b.spanned().columns for b in biclusters])
     rows, columns = (both / np.maximum(np.add.outer(both.diagonal(), both.diagonal()) - both, 1) for both in counts)
     return np.asarray((rows + columns) / 2)
 
@@ -72,7 +72,7 @@ def hulls(biclusters: Sequence[Bicluster]) -> Hulls:
     those biclusters.
     """
     height = int(concatenated([b.rows for b in biclusters]).max(initial=0)) + 1
-    sets = [concatenated([b.rows, b.columns + height]) for b in biclusters]
+    sets = [concatenated([b.rows, b.spanned().columns + height]) for b in biclusters]
     groups = group_by_membership(sets)
     count = len(groups.indices)
     if count > MAX_GROUPS_IN_HULLS:

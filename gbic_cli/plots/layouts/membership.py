@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gbic_cli.measures.membership import membership
+from gbic_cli.measures.membership import Sparse, membership
+from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.types import Floats, Ints, Mask
 
 
@@ -53,5 +54,18 @@ def is_unbroken(indices: Ints) -> bool:
 
 def shared(sets: Sequence[Ints]) -> Floats:
     """Count the members that each pair of sets has in common."""
+    return np.asarray(shared_sparse(sets).toarray(), np.float64)
+
+
+def shared_sparse(sets: Sequence[Ints]) -> Sparse:
     members = membership(sets, int(concatenated(sets).max(initial=0)) + 1)
-    return np.asarray((members @ members.T).toarray(), np.float64)
+    return members @ members.T
+
+
+def shared_cells(biclusters: Sequence[Bicluster]) -> Sparse:
+    """Count the cells that each pair has in common. A lagged bicluster counts as one rectangle for each lag."""
+    split = [bicluster.rectangles() for bicluster in biclusters]
+    pieces = [piece for own in split for piece in own]
+    owners = membership(np.split(np.arange(len(pieces)), np.cumsum(list(map(len, split)))[:-1]), len(pieces))
+    rows, columns = shared_sparse([each.rows for each in pieces]), shared_sparse([each.columns for each in pieces])
+    return owners @ rows.multiply(columns) @ owners.T

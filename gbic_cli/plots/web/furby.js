@@ -66,10 +66,10 @@ function band(axis, { pair, count }, widest) {
       if (inside && !isShared[place - 1]) fans += `M${point(port, middle)} L${point(edge, along(place))} `;
       if (inside && !isShared[place + 1]) fans += `L${point(edge, along(place + 1))} Z `;
     });
-    return [point(port, middle), point(port + sign * Math.max(Math.abs(distance) / 4, 0.15), middle)];
+    return [point(port, middle), point(port + sign * Math.max(Math.abs(distance) / 4, DATA.bands.bend), middle)];
   });
   const stroke = { fill: "none", stroke: DATA.colours[axis], "stroke-width": (UNIT * DATA.bands.width * count) / widest };
-  return shape("g", { class: `band ${NOUNS[axis]}`, opacity: 0.42 },
+  return shape("g", { class: `band ${NOUNS[axis]}`, opacity: DATA.opacity },
     tooltip(`${pair[0].name} and ${pair[1].name} share ${counted(count, NOUNS[axis])}`),
     shape("path", { d: `M${start[0]} C${start[1]} ${end[1]} ${end[0]}`, ...stroke }),
     shape("path", { d: fans, fill: DATA.colours[axis] }));

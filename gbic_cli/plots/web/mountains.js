@@ -38,5 +38,5 @@ const annotations = DATA.summits.map(([x, y, height], number) => ({
   showarrow: false, yanchor: "bottom", bgcolor: "#ffffffcc", borderpad: 0, font: { size: DATA.peaks.length > 20 ? 10 : 13 },
 }));
 const ticks = [0, 0.5, 1].map((tick) => [String(tick), tick * DATA.rise]);
-drawSolid([ground()], { name: "mountains", top: 1.05 * DATA.rise, ticks, title: DATA.heightTitle, annotations })
-  .then(() => chart.on("plotly_clickannotation", ({ index }) => showPeak(index)));
+drawSolid([ground()], { name: "mountains", top: 1.05 * DATA.rise, ticks, title: DATA.heightTitle, annotations });
+chart.on("plotly_clickannotation", ({ index }) => showPeak(index));

@@ -7,9 +7,8 @@ const tip = document.body.appendChild(element("div", { id: "tip", hidden: true }
 addEventListener("scroll", () => (tip.hidden = true));
 
 const resizer = new ResizeObserver((changes) => {
-  for (const { target } of changes) if (target.clientWidth && target.data && target.drawnWidth !== target.clientWidth) {
-    target.drawnWidth = target.clientWidth;
-    Plotly.Plots.resize(target);
+  for (const { target } of changes) {
+    if (target.clientWidth && target.data && Math.abs(target._fullLayout.width - target.clientWidth) > 1) Plotly.Plots.resize(target);
   }
 });
 
@@ -31,8 +30,8 @@ function makeChart(name) {
     // On a touch screen, a drag must scroll the page until the reader picks a tool.
     const dragmode = plot.layout?.dragmode ?? (matchMedia("(pointer: coarse)").matches ? false : "zoom");
     const quiet = traces.map((trace) => ({ hoverinfo: "none", ...trace }));
-    plot.drawnWidth = plot.clientWidth;
-    drawChart(plot, quiet, { hovermode: "closest", dragmode, ...layout }, name, { responsive: false, modeBarButtons: [[overlay.saveButton, ...ZOOM_BUTTONS]] });
+    // Plotly would keep the last width, though a chart widens when its neighbour is hidden.
+    drawChart(plot, quiet, { width: plot.clientWidth, hovermode: "closest", dragmode, ...layout }, name, { responsive: false, modeBarButtons: [[overlay.saveButton, ...ZOOM_BUTTONS]] });
     caption.textContent = plot.ariaLabel = given.caption;
     if (!handlers) {
       plot.on("plotly_hover", read);
