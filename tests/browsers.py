@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from selenium import webdriver
+from selenium.common import NoSuchElementException, StaleElementReferenceException
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.support.wait import WebDriverWait
@@ -23,6 +24,13 @@ window.complaints = [];
 addEventListener("error", (event) => complaints.push(event.message));
 addEventListener("unhandledrejection", (event) => complaints.push(String(event.reason)));
 addEventListener("securitypolicyviolation", (event) => complaints.push(`Tried to load ${event.blockedURI}`));
+"""
+# A chart is drawn again a moment after its width has changed, as when a scroll bar appears, and its parts then move.
+FIND = """
+const resizing = (chart) => chart.clientWidth && Math.abs(chart._fullLayout.width - chart.clientWidth) > 1;
+const found = document.querySelector(arguments[0]);
+found?.scrollIntoView({block: "center", inline: "nearest"});
+return ![...document.querySelectorAll(".js-plotly-plot")].some(resizing) && found;
 """
 PIXEL = """
 const [chart, x, y] = arguments, {left, top} = chart.getBoundingClientRect(), {xaxis, yaxis} = chart._fullLayout;
@@ -78,27 +86,31 @@ class Browser:
         )
 
     def until(self, check):
-        return WebDriverWait(self.driver, 30, 0.05).until(lambda _: check())
+        """Repeat a check until it is true. An element may be missing, or Plotly may have just drawn it anew."""
+        passing = NoSuchElementException, StaleElementReferenceException
+        return WebDriverWait(self.driver, 60, 0.05, passing).until(lambda _: check())
 
     def wait(self, expression):
         """Wait until a JavaScript expression is true, and return its value."""
         return self.until(lambda: self.js(f"return {expression}"))
 
     def find(self, selector):
-        """Wait for an element, and scroll to it."""
-        found = self.until(lambda: self.driver.find_element("css selector", selector))
-        self.js("arguments[0].scrollIntoView({block: 'center', inline: 'nearest'})", found)
-        return found
+        """Wait for an element and for the charts to come to rest, and scroll to it."""
+        return self.until(lambda: self.js(FIND, selector))
 
     def click(self, selector):
-        self.find(selector).click()
+        self.until(lambda: self.find(selector).click() or True)
 
     def point(self, figure, x, y, kind="mouse"):
         """Click or tap the place in a report's chart that has these coordinates, and return what is read out."""
-        left, top = self.js(PIXEL, self.find(f"{figure} .chart"), x, y)
+        chart = self.find(f"{figure} .chart")
+        place = [round(each) for each in self.js(PIXEL, chart, x, y)]
         actions = ActionBuilder(self.driver, mouse=PointerInput(kind, kind), duration=0)
-        # Plotly looks at the pointer only every 50 ms.
-        actions.pointer_action.move_to_location(round(left), round(top)).pause(0.1).pointer_down().pointer_up()
+        if kind == "mouse":  # Plotly looks at the pointer from a timer, and drops a click that comes before it has.
+            actions.pointer_action.move_to_location(*place)
+            actions.perform()
+            self.until(lambda: self.js("return arguments[0]._hoverdata?.length", chart))
+        actions.pointer_action.move_to_location(*place).pointer_down().pointer_up()
         actions.perform()
         return self.until(lambda: self.texts(f"{figure} .readout")[0])
 

@@ -67,12 +67,5 @@ def chromium(start_browser):
     assert started.errors() == []
 
 
-def pytest_collection_modifyitems(items):
-    """Give a second try to tests that drive a browser or the form, whose events a busy machine can delay."""
-    for item in items:
-        if {"start_browser", "use"}.intersection(item.fixturenames):
-            item.add_marker(pytest.mark.flaky(reruns=1))
-
-
 def pytest_addoption(parser):
     parser.addoption("--specs", type=int, default=80, help="how many random specs each property test draws")

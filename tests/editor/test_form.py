@@ -22,6 +22,14 @@ from gbic_cli.spec.sources import SpecSource
 SMALL = "dataset: {rows: 60, columns: 20}  # Small.\nbiclusters: {count: 2, rows: 8, columns: 4}\n"
 
 
+def is_ready(editor):
+    """Whether the form has taken every key, and its workers have ended or wait at a dialog."""
+    screen, nodes = editor.screen, [editor, *editor.screen.walk_children(with_self=True)]
+    typed = any(row.input and row.input.value != row.taken for row in editor.form.query(Row))
+    waiting = editor.workers and screen is editor.form
+    return screen.focused and not (typed or waiting or any(node.message_queue_size for node in nodes))
+
+
 @pytest.fixture
 def use(tmp_path, monkeypatch):
     """Open a spec in the form, and run `steps(editor, press)`. `press` waits until the spec has been checked."""
@@ -37,20 +45,15 @@ def use(tmp_path, monkeypatch):
             async with editor.run_test(size=(80, 24)) as pilot:
 
                 async def press(*keys):
-                    for key in keys:
+                    leaving = "ctrl+q" in keys  # The pilot would wait in vain for a form that its key has closed.
+                    for key in keys[:-1] if leaving else keys:
                         await pilot.press(key)
-                        # A change passes through several queues before the form has taken it.
-                        idle = 0
-                        while idle < 2:
-                            await pilot.pause(0)
-                            nodes = [editor, *editor.screen.walk_children(with_self=True)] if editor.is_running else []
-                            idle = 0 if any(node.message_queue_size for node in nodes) else idle + 1
-                        while any(row.input and row.input.value != row.taken for row in editor.form.query(Row)):
-                            await asyncio.sleep(0.01)
-                    while "ctrl+q" not in keys and not editor.form.found:
-                        await asyncio.sleep(0.05)
-                    while "ctrl+q" in keys and editor.return_code is None:
-                        await asyncio.sleep(0.05)
+                        while not is_ready(editor):
+                            await pilot.pause(0.01)
+                    if leaving:
+                        editor.simulate_key(keys[-1])
+                    while editor.return_code is None if leaving else not (editor.form.found and is_ready(editor)):
+                        await asyncio.sleep(0.01)
 
                 await press()
                 await steps(editor, press)
@@ -135,6 +138,7 @@ def test_keys_that_come_in_a_burst_keep_their_order(use):
             editor.post_message(Key(key, key if len(key) == 1 else None))
         while "15" not in editor.form.draft.path.read_text():
             await asyncio.sleep(0.05)
+        await press()
 
     assert use(SMALL, steps) == SMALL.replace("60", "15").replace("20", "9").replace("count: 2", "count: 1")
 

@@ -129,6 +129,20 @@ def test_each_marked_planted_bicluster_has_its_match_marked(options, monkeypatch
     assert second == first[2:]
 
 
+def test_a_figure_that_the_user_saves_keeps_its_text(tmp_path):
+    named = gbic_cli.Bicluster(np.arange(2), np.arange(2), AWKWARD)
+    gbic_cli.plot("heatmap", np.eye(3), [named], dpi=30).savefig(tmp_path / "own.svg")
+    assert AWKWARD in texts(tmp_path / "own.svg")
+
+
+def test_lagged_biclusters_are_linked_by_their_own_cells_and_say_how_they_are_drawn():
+    # The second has the same cell as the first in row 0 alone, though it starts from the same column in every row.
+    lagged = [gbic_cli.Bicluster(np.arange(3), np.arange(1), "", {"lags": lags}) for lags in ([0, 1, 2], [0, 2, 1])]
+    assert "1 shared cell" in gbic_cli.plot("graph", np.eye(3), lagged, link="cells").key
+    assert "spans all its lags" in gbic_cli.plot("heatmap", np.eye(3), lagged).notes[-1]
+    assert "brought into line" in gbic_cli.plot("profiles", np.eye(3), lagged[:1]).notes[0]
+
+
 def test_pixels_have_their_cells_colours(tmp_path):
     frame = pd.DataFrame({"number": [-4, 4, np.nan], "symbol": ["b", None, "a"]})
     figure = gbic_cli.plot("heatmap", frame, output=tmp_path / "plot.png", dpi=50)
@@ -238,7 +252,9 @@ def test_degenerate_input_still_draws(kind, tmp_path):
 
 def test_a_tangled_real_solution_says_how_much_is_marked(gbic, reference_data, tmp_path):
     folder = reference_data / "dlblc"
-    done = gbic("plot", "heatmap", folder / "dlblc.csv", folder / "Constant.txt", "-o", tmp_path / "plot.svg")
+    done = gbic(
+        "plot", "heatmap", folder / "dlblc.csv", folder / "Constant.txt", "-o", tmp_path / "plot.svg", "--dpi", 60
+    )
     marked = int(re.search(r"The first (\d+) of 52 biclusters are marked", done.err)[1])
     assert {text for text in texts(tmp_path / "plot.svg") if text.startswith("BC")} == {
         f"BC{n + 1}" for n in range(marked)

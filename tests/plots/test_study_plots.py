@@ -3,7 +3,7 @@ import pytest
 from fake_study import SCORES, write_study
 
 import gbic_cli
-from gbic_cli.plots.figure import distinct_labels
+from gbic_cli.plots.names import distinct_labels
 
 # Fifteen names that agree at their starts and ends, which is all that shortening would keep.
 MANY = {f"cheng-church alpha=1.2 delta={number} min_rows=10 min_columns=4": 0.25 + number / 25 for number in range(15)}

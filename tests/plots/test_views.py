@@ -1,6 +1,7 @@
 """The views that are also pages: their layouts against plain counting, and their interactions in real browsers."""
 
 import json
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 import gbic_cli
 from gbic_cli.model.bicluster import Bicluster
+from gbic_cli.plots.layouts import furby
 from gbic_cli.plots.layouts.terrain import terrain
 
 AWKWARD = "<b>$\\x$&amp;"
@@ -85,9 +87,19 @@ def test_flows_open_on_a_click_and_close_on_back(browser, draw):
     browser.until(lambda: browser.texts(".group") == top)
 
 
+def row_bands():
+    """What the figure lays the row bands from. The shared rows 4 and 5 come last in the first two boxes."""
+    lines = [np.arange(6), np.array([6, 7, 8, 4, 5]), np.arange(10, 16)]
+    return lines, furby.overlaps(BICLUSTERS)[0], *furby.boxes(BICLUSTERS)
+
+
 def test_furby_thresholds_choose_the_members_and_the_bands(browser, draw):
     browser.open(draw("furby"))
     assert browser.texts(".band.row title") == [f"{AWKWARD} and B share 2 rows"]
+    (band,) = furby.bands(0, *row_bands())  # The page lays its bands itself, so that they can follow a drag.
+    paths = browser.js("return [...document.querySelectorAll('.band.row path')].map((each) => each.getAttribute('d'))")
+    drawn = np.array(re.findall(r"-?[\d.]+(?:e-\d+)?", " ".join(paths)), float) / browser.js("return UNIT")
+    assert drawn == pytest.approx(np.append(band.curve, band.fans))
     browser.js(SLIDE, "row-threshold", 0.4)
     inside = abs(WEIGHTS) > 0.4
     assert f"B and C share {(inside[1] & inside[2]).sum()} rows" in browser.texts(".band.row title")
@@ -126,4 +138,4 @@ def test_a_name_shows_its_mountain(chromium, draw):
     chromium.open(draw("mountains"))
     chromium.until(lambda: chromium.texts(".annotation-text") == [AWKWARD, "B", "C"])
     chromium.click("[data-index='2'] .cursor-pointer")
-    assert chromium.texts("h2") == ["Bicluster C"]
+    chromium.until(lambda: chromium.texts("h2") == ["Bicluster C"])

@@ -1,8 +1,12 @@
+import io
 import json
-import subprocess
+import shutil
 import sys
+from contextlib import redirect_stderr
 
 import pytest
+
+from gbic_cli.cli.main import main
 
 STUDY = {
     "name": "study",
@@ -23,6 +27,15 @@ def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     (folder / "study.yaml").write_text(json.dumps(STUDY))
     (folder / "broken.py").write_text("def find(values):\n    raise ValueError('<img src=x>')\n")
-    words = [sys.executable, "-m", "gbic_cli", "run", "study.yaml", "-j", "1"]
-    assert "12 runs failed" in subprocess.run(words, cwd=folder, capture_output=True, text=True).stderr
+    with pytest.MonkeyPatch.context() as patch, redirect_stderr(io.StringIO()) as said, pytest.raises(SystemExit):
+        patch.chdir(folder)
+        patch.setattr(sys, "argv", ["gbic", "run", "study.yaml", "-j", "1"])
+        main()
+    assert "12 runs failed" in said.getvalue()
     return folder / "out/study"
+
+
+@pytest.fixture
+def only_suite(study, tmp_path):
+    """A copy of the study's datasets, without its results."""
+    return shutil.copytree(study, tmp_path / "suite", ignore=shutil.ignore_patterns("results.tsv", "runs", "*.html"))

@@ -38,8 +38,19 @@ def saved_table(browser, name):
     return pd.read_csv(io.BytesIO(browser.saved()[1]), sep="\t")
 
 
-def test_one_selection_by_search_click_and_keyboard_survives_back(browser, page):
-    browser.open(page)
+def matches_are_listed_and_labels_stay_text_when_shown_and_saved(browser):
+    assert "1 found exactly, 1 well, 0 poorly and 10 missed. Of 3 found: 1 extra" in browser.texts("#outcome")[0]
+    matches = saved_table(browser, "matches").set_index("Planted")
+    assert matches.loc[MARKUP].tolist() == ["BC3 (found)", "good", 0.75, 4, 3]
+    assert (len(matches), matches.loc["P11", "Outcome"], matches.loc["P4", "Outcome"]) == (13, "exact", "missed")
+    assert set(saved_table(browser, "rows")["Row"]) == {MARKUP, "'=1+1", "<i>g</i>", "g3"}
+    assert "<i>g</i>" in browser.texts(".cells .ytick text")
+    assert browser.js("return document.querySelectorAll('main img, main b, .ytick tspan').length") == 0
+    browser.click(".cells .modebar-btn")
+    assert "<i>g</i>" in ElementTree.fromstring(browser.saved()[1]).itertext()
+
+
+def one_selection_by_search_click_and_keyboard_survives_back(browser):
     assert title(browser) == f"Bicluster {MARKUP}: 4 × 3"
     browser.find("input").send_keys("G5", Keys.ENTER)
     browser.until(lambda: browser.texts("#status") == ["4 biclusters hold row g5."])
@@ -72,18 +83,7 @@ def test_one_selection_by_search_click_and_keyboard_survives_back(browser, page)
     browser.until(lambda: title(browser) == "Bicluster P9: 4 × 3")
 
 
-def test_matches_are_listed_and_labels_stay_text_when_shown_and_saved(browser, page):
-    browser.open(page)
-    assert "1 found exactly, 1 well, 0 poorly and 10 missed. Of 3 found: 1 extra" in browser.texts("#outcome")[0]
-    matches = saved_table(browser, "matches").set_index("Planted")
-    assert matches.loc[MARKUP].tolist() == ["BC3 (found)", "good", 0.75, 4, 3]
-    assert (len(matches), matches.loc["P11", "Outcome"], matches.loc["P4", "Outcome"]) == (13, "exact", "missed")
-    assert set(saved_table(browser, "rows")["Row"]) == {MARKUP, "'=1+1", "<i>g</i>", "g3"}
-    assert "<i>g</i>" in browser.texts(".cells .ytick text")
-    assert browser.js("return document.querySelectorAll('main img, main b, .ytick tspan').length") == 0
-    browser.click(".cells .modebar-btn")
-    assert "<i>g</i>" in ElementTree.fromstring(browser.saved()[1]).itertext()
-
+def tables_are_sorted_explained_and_saved_as_numbers(browser):
     browser.click(".biclusters .pager button:last-child")
     browser.click(".biclusters th button[name=Columns]")
     assert browser.texts(".biclusters td:first-child")[0] == "BC1 (found)"
@@ -92,6 +92,13 @@ def test_matches_are_listed_and_labels_stay_text_when_shown_and_saved(browser, p
     saved = browser.js("return [{text: '1,024', key: 1024}, {text: '–', key: null}, 'a,=1'].map(savedCell)")
     assert saved == ["1024", "", '"a,=1"']
     assert browser.js("return [5e-13, 0, 1234.5].map(rounded)") == ["5e-13", "0", "1,235"]
+
+
+def test_the_explorer(browser, page):
+    browser.open(page)  # Once, since that takes longer than all the steps.
+    matches_are_listed_and_labels_stay_text_when_shown_and_saved(browser)
+    one_selection_by_search_click_and_keyboard_survives_back(browser)
+    tables_are_sorted_explained_and_saved_as_numbers(browser)
 
 
 def test_a_large_matrix_reads_out_means_and_its_biclusters_read_out_cells(chromium, tmp_path, monkeypatch):

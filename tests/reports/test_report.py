@@ -13,7 +13,7 @@ from pages import delivered, embedded
 import gbic_cli
 from gbic_cli.formats.results import read_results
 from gbic_cli.plots import source
-from gbic_cli.reports import suite
+from gbic_cli.reports import explorer, suite
 from gbic_cli.study.summary import Summary
 
 FIRST = "quality.noise-0/biclusters.rows-8/rep-0"
@@ -66,6 +66,25 @@ def test_no_line_of_a_sound_dataset_disagrees(tmp_path, spec):
     assert "no" not in [line[2] for line in delivered(report_on(tmp_path, f"illustrative/{spec}")).values()]
 
 
+def test_lagged_biclusters_that_only_interleave_are_not_linked(tmp_path):
+    np.save(tmp_path / "m.npy", np.eye(3))
+    lagged = [{"rows": [0, 1, 2], "columns": [0], "lags": lags} for lags in ([0, 1, 2], [1, 2, 0], [0, 0, 1])]
+    page = gbic_cli.report(tmp_path / "m.npy", tmp_path / "r.html", biclusters={"biclusters": lagged})
+    assert embedded(page, "dataset-0")["solutions"][0]["graph"]["links"].tolist() == [[0, 2]]
+
+
+def test_a_p_value_is_never_written_as_zero():
+    shown = explorer._measures(gbic_cli.Bicluster(np.arange(1), np.arange(1)), {"log10_p": -2_000_000.5})
+    assert shown["p"].text == "3.2e-2000001"
+
+
+def test_no_dataset_is_read_once_the_page_is_full(only_suite, monkeypatch):
+    read = []
+    monkeypatch.setattr(suite, "dataset_element", lambda *task: read.append(task) or "x" * 6_000_000)
+    front, elements = suite.describe_suite(only_suite, (), jobs=1)
+    assert (len(read), len(elements), front["leftOut"][0][:12]) == (3, 2, "Only 2 of 12")
+
+
 def test_every_measure_is_explained(study):
     page = embedded(study / "report.html")
     assert {*(each["name"] for each in page["study"]["measures"]), *page["internalMeasures"]} <= set(page["meanings"])
@@ -80,24 +99,24 @@ def test_a_tiny_residue_is_not_taken_for_rounding_error(tmp_path):
     assert residues == [0, pytest.approx(10 / 81 * 1e-12, rel=1e-6, abs=0)]
 
 
-def test_a_suite_says_what_it_leaves_out_and_workers_change_nothing(study, tmp_path, monkeypatch):
-    copy = shutil.copytree(study, tmp_path / "suite", ignore=shutil.ignore_patterns("results.tsv"))
+def test_a_suite_says_what_it_leaves_out_and_workers_change_nothing(study, only_suite, tmp_path, monkeypatch):
     monkeypatch.setattr(suite, "MIN_DATASETS_PER_WORKER", 1)
     chosen = [entry["id"] for entry in embedded(study / "report.html")["datasets"][1:3]]
-    alone, helped = (gbic_cli.report(copy, tmp_path / f"{jobs}.html", jobs=jobs, datasets=chosen) for jobs in (1, 2))
+    alone, helped = (
+        gbic_cli.report(only_suite, tmp_path / f"{jobs}.html", jobs=jobs, datasets=chosen) for jobs in (1, 2)
+    )
     assert alone.read_bytes() == helped.read_bytes()
     assert "Only 2 of 12 datasets have pictures" in embedded(alone)["leftOut"][0]
     assert [entry["id"] for entry in embedded(alone)["datasets"] if entry["element"]] == chosen
 
 
-def test_a_dataset_without_pictures_keeps_its_truth(gbic, study, tmp_path):
-    study = shutil.copytree(study, tmp_path / "study")
-    (study / f"{FIRST[:-1]}1/study_bics.json").unlink()
-    done = gbic("report", study, "--dataset", FIRST, "-o", tmp_path / "r.html")
+def test_a_dataset_without_pictures_keeps_its_truth(gbic, only_suite, tmp_path):
+    (only_suite / f"{FIRST[:-1]}1/study_bics.json").unlink()
+    done = gbic("report", only_suite, "--dataset", FIRST, "-o", tmp_path / "r.html")
     assert " read " not in done.out + done.err
     assert "The settings and the biclusters of 1 dataset." in embedded(tmp_path / "r.html")["leftOut"]
     entry = embedded(tmp_path / "r.html")["datasets"][-1]
-    truth = json.loads((study / entry["id"] / "study_bics.json").read_text())["biclusters"]
+    truth = json.loads((only_suite / entry["id"] / "study_bics.json").read_text())["biclusters"]
     listed = [[name, len(each["X"]), len(each["Y"]), "additive / additive"] for name, each in truth.items()]
     assert (entry["element"], entry["truth"]["listed"]["rows"]) == (None, listed)
     assert ["Rows in each", "10", "10"] in entry["truth"]["delivered"]["table"]["rows"]

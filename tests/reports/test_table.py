@@ -7,6 +7,7 @@ import pytest
 from fake_study import compiled, needs_latex, write_study
 
 import gbic_cli
+from gbic_cli.reports import methods_data
 
 
 def cells_of(table):
@@ -86,3 +87,9 @@ def test_files_and_formats(gbic, tmp_path):
     assert (gbic("table", study, "-o", output).status, output.read_text()) == (2, "mine")
     assert "Give --format markdown or latex or tsv" in gbic("table", study, "--format", "html").err
     assert "has no record of its algorithms" in gbic("methods", study).err
+
+
+def test_the_methods_give_a_swept_keys_value_at_rest():
+    runs = pd.DataFrame({"dataset": ["a", "b", "c"], "quality.jitter": ["1", "2", ""]})
+    settings = {id: {"quality": {"jitter": jitter}} for id, jitter in zip("abc", [1, 2, 0.5], strict=True)}
+    assert methods_data._levels(runs, "quality.jitter", settings) == "quality.jitter (1 or 2; otherwise 0.5)"

@@ -107,6 +107,6 @@ def test_a_crash_does_not_hide_the_timeout_of_another(tmp_path):
 
 def test_the_diagram_draws_tied_variants_apart(tmp_path):
     table, figure = results_in(tmp_path).table, ChartFigure()
-    critical_difference(figure, summarise(table, "csi"), compare(table, "csi"), list(SCORES))
+    critical_difference(figure, summarise(table, "csi"), compare(table, "csi"), list(SCORES), "csi")
     (bar,) = figure.axes[0].collections
     assert list(bar.get_offsets()[:, 0]) == pytest.approx([1.5, 1.55])
