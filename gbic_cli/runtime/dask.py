@@ -17,7 +17,7 @@ PROBE = ".gbic-probe-"
 CONNECT_SECONDS = 10  # A scheduler that is up answers at once, so a wrong address is told soon.
 WORKER_SECONDS = 600  # A batch system can take a while to start the first worker.
 ENCRYPTED = ("tls://", "wss://")
-VERSIONS_HINT = "Use the same versions for gbic, the scheduler and the workers"
+VERSIONS_HINT = "Use the same versions for this command, the scheduler and the workers"
 TLS_HINT = "Under distributed.comm.tls in that configuration, set the cluster's ca-file, client.cert and client.key"
 
 
@@ -85,7 +85,9 @@ def _connect(dask: Any, address: str) -> Any:
     except (RuntimeError, FileNotFoundError, ssl.SSLError, dask.comm.core.FatalCommClosedError) as error:
         raise GbicError(f"TLS to {address} failed: {error}. {TLS_HINT}") from None
     except OSError:
-        raise GbicError(f"no Dask scheduler answers at {address}. Start one with `dask scheduler`") from None
+        raise GbicError(
+            f"no Dask scheduler answers at {address}. Start one with `dask scheduler`, or write tls:// if it uses TLS"
+        ) from None
 
 
 def _check_versions(client: Any) -> None:
@@ -120,12 +122,19 @@ def _probe_in(folder: Path | None) -> Iterator[Path | None]:
 
 def _check_workers(client: Any, probe: Path | None) -> None:
     """Raise if the cluster lacks this gbic or the folder. Each task checks again, for workers that join later."""
+    # Another gbic may lack any function of ours, so these from Python's own library go first.
     from importlib.util import find_spec
+    from pkgutil import resolve_name
 
     if not client.run_on_scheduler(find_spec, "gbic_cli"):
         raise GbicError("the Dask scheduler has no gbic, which it needs to pass tasks on. Install it there too")
     if lacking := [worker for worker, found in client.run(find_spec, "gbic_cli").items() if not found]:
         raise GbicError(f"the Dask worker {lacking[0]} has no gbic. Install it in every worker's environment")
+    name = "gbic_cli:__version__"
+    versions = {f"worker {address}": each for address, each in client.run(resolve_name, name).items()}
+    for member, version in ({"scheduler": client.run_on_scheduler(resolve_name, name)} | versions).items():
+        if version != __version__:
+            raise GbicError(f"the Dask {member} has gbic {version}, and this is {__version__}. {VERSIONS_HINT}")
     for fault in filter(None, client.run(_fault_here, probe, __version__).values()):
         raise GbicError(fault)
 
@@ -134,7 +143,7 @@ def _fault_here(probe: Path | None, version: str) -> str:
     """What makes this worker unfit, or an empty text."""
     worker = f"a Dask worker on {socket.gethostname()}"
     if version != __version__:
-        return f"{worker} has gbic {__version__}, and this is {version}. Install the same version everywhere"
+        return f"{worker} has gbic {__version__}, and this is {version}. {VERSIONS_HINT}"
     if probe and not probe.exists():
         return f"{worker} does not share the output folder {probe.parent}. Use -o with a path that every worker mounts"
     return ""
