@@ -4,7 +4,6 @@ import json
 import os
 import pickle
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 
 from gbic_cli.formats import safe_write
@@ -23,20 +22,12 @@ from gbic_cli.study.variants import Variant
 SAFE_TO_PRELOAD = ("gbic_cli.", "sklearn.")
 
 
-@dataclass(frozen=True)
-class Invocation:
-    """How the process ended, and where its result should be."""
-
-    outcome: ProcessResult
-    result: Path
-
-
-def invoke(variant: Variant, dataset: RunInput, scratch: Path, log: Path) -> Invocation:
-    """Run the algorithm to its end, with its output going to `log`."""
+def invoke(variant: Variant, dataset: RunInput, scratch: Path, log: Path) -> tuple[ProcessResult, Path]:
+    """Run the algorithm to its end, with its output going to `log`. Return how it ended, and its result's path."""
     if variant.method.kind == "results":
         result = result_from_elsewhere(variant, dataset)
         log.write_text(f"gbic: read from {result}\n", "utf-8", "replace")
-        return Invocation(ProcessResult(""), result)
+        return ProcessResult(""), result
     return (_command if variant.method.kind == "command" else _python)(variant, dataset, scratch, log)
 
 
@@ -45,7 +36,7 @@ def result_from_elsewhere(variant: Variant, dataset: RunInput) -> Path:
     return variant.folder / os.path.expanduser(variant.words_for(dataset.placeholders)[0])  # noqa: PTH111 (it never raises)
 
 
-def _command(variant: Variant, dataset: RunInput, scratch: Path, log: Path) -> Invocation:
+def _command(variant: Variant, dataset: RunInput, scratch: Path, log: Path) -> tuple[ProcessResult, Path]:
     """Run a command. One that is not told where to write gives its result on standard output."""
     method, output = variant.method, scratch / "result"
     paths = {"data": str(_without_truth(dataset, scratch)), "output": str(output)}
@@ -55,7 +46,7 @@ def _command(variant: Variant, dataset: RunInput, scratch: Path, log: Path) -> I
     outcome = launch(words, variant.folder, scratch, log, variant.limits, stdout=stdout)
     if stdout and stdout.is_file() and not stdout.stat().st_size:
         stdout.unlink()  # Silence is more likely a result written elsewhere than an empty one.
-    return Invocation(outcome, Path(fill_text(method.output, values)) if method.output else output)
+    return outcome, Path(fill_text(method.output, values)) if method.output else output
 
 
 def _without_truth(dataset: RunInput, scratch: Path) -> Path:
@@ -97,7 +88,7 @@ def _with_symbols(matrix: Matrix) -> str:
     return frame.to_csv(sep="\t", header=list(matrix.column_labels), index_label=CORNER, lineterminator="\n")
 
 
-def _python(variant: Variant, dataset: RunInput, scratch: Path, log: Path) -> Invocation:
+def _python(variant: Variant, dataset: RunInput, scratch: Path, log: Path) -> tuple[ProcessResult, Path]:
     """Call a built-in algorithm, a function or an estimator in a process of its own."""
     kind, (target,) = variant.method.kind, variant.method.words
     parameters, seed = fill(variant.parameters, dataset.placeholders), dataset.placeholders["seed"]
@@ -115,4 +106,4 @@ def _python(variant: Variant, dataset: RunInput, scratch: Path, log: Path) -> In
     preloaded = (python_runner.__name__, *([module] if module.startswith(SAFE_TO_PRELOAD) else []))
     words = [*PYTHON_MODULE, python_runner.__name__, str(scratch)]
     outcome = launch(words, variant.folder, scratch, log, variant.limits, preloaded=preloaded)
-    return Invocation(outcome, scratch / python_runner.RESULT)
+    return outcome, scratch / python_runner.RESULT

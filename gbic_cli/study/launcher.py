@@ -16,10 +16,12 @@ from pathlib import Path
 from gbic_cli.formats.stored import last_lines
 
 PYTHON_MODULE = (sys.executable, "-u", "-P", "-m")
-FORKS = sys.platform == "linux"  # elsewhere, system libraries do not survive a fork
+FORKS = sys.platform == "linux"  # Elsewhere, system libraries do not survive a fork.
 
 # Runs share the machine, so a library that took every core for each would spoil all their times.
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
 
 # An error's message may stand well above the end of a log: R, Julia and Java print warnings or a stack below it.
 ERROR_SEARCH_LINES, MAX_ERROR_LINES = 100, 4
@@ -71,7 +73,7 @@ def launch(
         if answer:
             _idle[preloaded].append(supervisor)
         else:
-            _dismiss(supervisor)
+            supervisor.communicate()  # At the end of its input, it kills the algorithm and exits.
     return _outcome(**json.loads(answer)) if answer else ProcessResult("the process that watched over it was killed")
 
 
@@ -89,14 +91,14 @@ def dismiss_supervisors() -> None:
     while _idle:
         for supervisor in _idle.popitem()[1]:
             supervisor.terminate()
-            _dismiss(supervisor)
+            supervisor.communicate()
 
 
 def _supervisor(preloaded: tuple[str, ...]) -> "subprocess.Popen[str]":
     """Return a waiting supervisor that has loaded these modules, or start one."""
     with contextlib.suppress(IndexError):
         while (supervisor := _idle[preloaded].pop()).poll() is not None:
-            _dismiss(supervisor)
+            supervisor.communicate()
         return supervisor
     return subprocess.Popen(
         [*PYTHON_MODULE, "gbic_cli.study.supervisor", *preloaded],
@@ -106,10 +108,6 @@ def _supervisor(preloaded: tuple[str, ...]) -> "subprocess.Popen[str]":
         env=ONE_THREAD | dict(os.environ),
         start_new_session=True,
     )
-
-
-def _dismiss(supervisor: "subprocess.Popen[str]") -> None:
-    supervisor.communicate()
 
 
 def _outcome(problem: str = "", status: int = 0, limit: str = "", peak: int = 0, **times: float) -> ProcessResult:

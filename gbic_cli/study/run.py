@@ -78,7 +78,7 @@ class Run:
         method, dataset = self.variant.method, self.dataset
         identity: list[object] = list(dataset.hashes.values())
         if dataset.given:  # Its truth is left out, so that a corrected one costs no run.
-            values = {name: dataset.placeholders[name] for name in ("seed", *self.variant.placeholders)}
+            values = {name: dataset.placeholders[name] for name in ("seed", "alphabet", *self.variant.placeholders)}
             identity = [dataset.data_hash, dataset.reading, values]
         parts = [identity, method.kind, method.words, method.output, self.variant.parameters]
         if method.prepare or method.filter:
@@ -203,14 +203,13 @@ def _attempt(run: Run, scratch: Path, log: Path) -> RunRecord:
         return RunRecord(run.inputs, sources, variant.timeout, problem=f"prepare: {error}"[:MAX_PROBLEM])
     if not variant.placeholders.isdisjoint(OF_CELLS):
         dataset = replace(dataset, placeholders={**dataset.placeholders, **of_cells(dataset.matrix())})
-    invocation = invoke(variant, dataset, scratch, log)
+    outcome, result = invoke(variant, dataset, scratch, log)
     _require_untouched(run.dataset, f"{variant.algorithm}, or a run beside it,")
     # A named file that changed is one that the algorithm writes, so it says nothing of whether a run is up to date.
     only_read = {
         name: hash for name, hash in run.named_files.items() if stamp_of(variant.folder / name) == stamps[name]
     }
-    outcome, result, elsewhere = invocation.outcome, invocation.result, variant.method.kind == "results"
-    if elsewhere:
+    if elsewhere := variant.method.kind == "results":
         only_read |= {RESULT_SOURCE: run.result_hash, DATA_SOURCE: run.dataset.data_hash}
     record = RunRecord(
         run.inputs,

@@ -131,7 +131,7 @@ def write_summary(
 ) -> tuple[Summary, list[Path]]:
     """Write a study's two tables from its results.tsv. Return the summary, and the new names of any files set aside."""
     update_baselines(folder, workers or Workers(1))
-    with locked(folder):  # so that a slow shard cannot overwrite the summary of later results
+    with locked(folder):  # A slow shard must not overwrite the summary of later results.
         summary = Summary(with_baselines(read_results(folder / RESULTS_NAME), folder), measure)
         kept = [update(folder / name, text, force) for name, text in summary.files().items()]
     return summary, [path for path in kept if path]

@@ -4,6 +4,7 @@ It reads one request a line and answers each. It exists because a child inherits
 only a process apart can clean up after gbic is killed, and so that Python algorithms can be forked with NumPy loaded.
 """
 
+import atexit
 import contextlib
 import ctypes
 import gc
@@ -14,6 +15,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from importlib import import_module
 from pathlib import Path
@@ -41,6 +43,7 @@ class _Algorithm:
     def __init__(self, request: Request, signals: int) -> None:
         self.status: int | None = None
         self.peak, self.signals = 0, signals
+        os.chdir(request["folder"])  # Windows would not look for a program in the `cwd` of Popen.
         with Path(request["log"]).open("ab") as log, Path(request["stdout"] or request["log"]).open("ab") as out:
             if request["fork"]:
                 self.pid = os.fork()
@@ -49,7 +52,6 @@ class _Algorithm:
             else:
                 self.process = subprocess.Popen(
                     request["words"],
-                    cwd=request["folder"],
                     stdin=subprocess.DEVNULL,
                     stdout=out,
                     stderr=log,
@@ -129,9 +131,11 @@ def _become_algorithm(request: Request, out: int, log: int) -> None:
             signal.signal(handled, signal.SIG_DFL)
         for source, target in ((os.open(os.devnull, os.O_RDONLY), 0), (out, 1), (log, 2)):
             os.dup2(source, target)
-        os.chdir(request["folder"])
         *_, module, argument = request["words"]
         status = import_module(module).main(argument)
+        # Python's own exit is slow. These two steps of it let joblib and others remove their shared memory and files.
+        threading._shutdown()  # type: ignore[attr-defined]
+        atexit._run_exitfuncs()
         sys.stdout.flush()
     finally:
         os._exit(status)

@@ -35,11 +35,11 @@ def seconds_beside(result: Path) -> Path:
 
 def own_time(result: Path) -> OwnTime | None:
     """Read a result's time from the keys `seconds` and `cpu_seconds` of its JSON, or else from the file beside it."""
-    content = result.read_bytes()
-    with suppress(json.JSONDecodeError, UnicodeError):
+    content, document = result.read_bytes(), None
+    with suppress(ValueError, RecursionError):  # The reader of its biclusters says what is wrong with it.
         document = json.loads(content) if b'"seconds"' in content else None
-        if isinstance(document, dict) and document.get("seconds") is not None:
-            return _checked([document["seconds"], document.get("cpu_seconds")], result)
+    if isinstance(document, dict) and document.get("seconds") is not None:
+        return _checked([document["seconds"], document.get("cpu_seconds")], result)
     if (beside := seconds_beside(result)).is_file():
         return _checked(beside.read_text("utf-8-sig", "replace").split(), beside)
     return None

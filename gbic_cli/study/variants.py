@@ -201,7 +201,7 @@ def _spread(name: str, entry: Mapping[str, Any], context: _Context) -> Iterator[
     tuning, memory = _tuning(entry.get("tune"), grid, context), _megabytes(entry.get("memory"))
     used = _placeholders(method, fixed, grid, context)
     if method.kind == "results":
-        _check_paths_differ(method, grid, used, bool(tuning), context)
+        _check_result_paths(method, grid, used, bool(tuning), context)
     depends = [_required("depends", path, finder) for path in entry.get("depends") or ()]
     if function := context.functions.get(name):
         depends += [Code({FUNCTION_CODE: function.hash}), finder.of_modules(function.modules)]
@@ -352,10 +352,12 @@ def _placeholders(
     return used
 
 
-def _check_paths_differ(
+def _check_result_paths(
     method: Method, grid: Mapping[str, Any], used: Collection[str], tuned: bool, context: _Context
 ) -> None:
-    """Refuse a path of results that would be the same file for two runs."""
+    """Refuse a path of results that needs the matrix's cells, or that would be the same file for two runs."""
+    if of_cells := [name for name in OF_CELLS if name in used]:
+        raise Infeasible("results", f"{{{of_cells[0]}}} is worked out only for a run that gbic starts. Remove it")
     needed = [axis.name for axis in context.plan.axes if len(axis.levels) > 1]
     if tuned or len(context.plan.datasets) > len(context.levels):
         needed.append("replicate")

@@ -74,6 +74,7 @@ def test_children_count_in_the_peak_where_their_shared_pages_cannot_be_read(tmp_
     children = psutil.Process.children
     monkeypatch.setattr(psutil.Process, "children", lambda *a, **k: list(set(children(*a, **k)) - others))
     monkeypatch.setattr(supervisor._Algorithm, "wait", lambda _, seconds: not supervisor.time.sleep(seconds))
+    monkeypatch.chdir(tmp_path)
     request = {"words": [sys.executable, "-Sc", CHILDREN], "fork": False, "timeout": 20, "memory": 120, "stdout": None}
     answer = supervisor._supervise(request | {"folder": tmp_path, "scratch": tmp_path, "log": tmp_path / "log"}, 0)
     assert answer["limit"] == "memory" and answer["peak"] > 120e6

@@ -27,14 +27,15 @@ def test_cpu_time_counts_children_and_not_waiting(study):
     assert json.loads(Path("out/s/.gbic-study.json").read_text())["machines"][0]["cores"] >= 1
 
 
-def test_cpu_time_counts_a_worker_that_outlives_the_call(study):
-    worker = [*PYTHON, f"{BURN}print(flush=True); input()"]
+def test_a_worker_that_outlives_the_call_counts_and_is_cleaned_up_after(study):
+    worker = [*PYTHON, f"{BURN}print(flush=True); time.sleep(60)"]
     (study.folder / "pool.py").write_text(
-        f"import subprocess\npool = []\ndef find(values):\n"
+        f"import atexit, subprocess\natexit.register(print, 'cleaned')\npool = []\ndef find(values):\n"
         f"    pool.append(subprocess.Popen({worker}, stdin=-1, stdout=-1))\n"
         "    pool[0].stdout.readline()\n    return []\n"
     )
-    assert 0.08 <= float(study({"a": {"python": "pool:find"}}).rows[0]["cpu_seconds"]) < 0.2
+    done = study({"a": {"python": "pool:find"}})
+    assert 0.08 <= float(done.rows[0]["cpu_seconds"]) < 0.2 and done.logs == ["cleaned\n"]
 
 
 def test_a_result_reports_its_own_time(study):
@@ -50,9 +51,9 @@ def test_a_result_reports_its_own_time(study):
 
 
 def test_a_time_that_is_no_number_of_seconds_fails_the_run(study):
-    times = ['"soon"', "-1", "NaN", "[1, 2]", "{}"]
+    times = ['"soon"', "-1", "NaN", "[1, 2]", "{}", "[" * 5000]
     done = study({"a": {"command": ["echo", '{"biclusters": [], "seconds": {time} }'], "grid": {"time": times}}})
-    assert done.column("status") == ["failed"] * 5 and all("gives the time" in log for log in done.logs)
+    assert done.column("status") == ["failed"] * 6 and all("gives the time" in log for log in done.logs[:5])
 
 
 def test_the_memory_limit_ends_a_run_as_a_timeout_does(study):

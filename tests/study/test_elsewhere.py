@@ -97,6 +97,7 @@ def test_results_take_a_grid_a_base_and_a_time_beside_them(study):
         ({"results": "all.json"}, "Put {dataset} into the path"),
         ({"results": "{dataset}.json", "grid": {"k": [1, 2]}}, "Put {k} into the path"),
         ({"results": "{dataset}.json", "timeout": 5}, "gbic starts nothing"),
+        ({"results": "{dataset}-{std}.json"}, "only for a run that gbic starts"),
         ({"results": "{data}.json"}, "nothing fills in {data}"),
         ({"results": "{dataset}.json", "use": "bibit"}, "exactly one of"),
     ],
