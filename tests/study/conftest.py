@@ -13,6 +13,12 @@ BASE = {
 
 
 @pytest.fixture
+def no_summary(monkeypatch):
+    """Leave out the summary, which takes most of a small study's time, for tests that look only at the runs."""
+    monkeypatch.setattr("gbic_cli.study.summary.write_summary", lambda *_: (None, []))
+
+
+@pytest.fixture
 def study(gbic, tmp_path, monkeypatch):
     """Write a spec into a folder of its own, and run it from elsewhere."""
     monkeypatch.chdir(tmp_path)

@@ -27,7 +27,7 @@ def test_cpu_time_counts_children_and_not_waiting(study):
     assert json.loads(Path("out/s/.gbic-study.json").read_text())["machines"][0]["cores"] >= 1
 
 
-def test_a_worker_that_outlives_the_call_counts_and_is_cleaned_up_after(study):
+def test_a_worker_that_outlives_the_call_counts_and_is_cleaned_up_after(study, no_summary):
     worker = [*PYTHON, f"{BURN}print(flush=True); time.sleep(60)"]
     (study.folder / "pool.py").write_text(
         f"import atexit, subprocess\natexit.register(print, 'cleaned')\npool = []\ndef find(values):\n"
@@ -75,7 +75,7 @@ def test_a_limit_that_is_no_size_is_refused(study, limit):
     assert done.status == 2 and "algorithms.a.memory" in done.err
 
 
-def test_a_run_that_changes_its_matrix_does_not_change_the_next_one(study):
+def test_a_run_that_changes_its_matrix_does_not_change_the_next_one(study, no_summary):
     code = "def find(values, k):\n    cells = values == 100\n    values[:] = 0\n"
     (study.folder / "m.py").write_text(code + "    return [(cells.sum(1) > 4, cells.sum(0) > 14)]\n")
     algorithms = {"a": {"python": "m:find", "grid": {"k": [1, 2]}}}

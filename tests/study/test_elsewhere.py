@@ -62,7 +62,7 @@ def test_a_missing_result_is_no_failure_and_counts_once_it_is_there(study):
     assert not Path("out/s/summary.tsv").exists()
 
 
-def test_an_empty_file_is_a_missing_result(study):
+def test_an_empty_file_is_a_missing_result(study, no_summary):
     save(study.folder / "far/rep-0.json", "")
     done = study(FAR)
     assert (done.status, done.column("status")) == (0, ["missing"]) and "is empty" in done.err
@@ -70,7 +70,7 @@ def test_an_empty_file_is_a_missing_result(study):
     assert study(FAR).column("ce_similarity") == ["0.0"]
 
 
-def test_a_result_is_not_scored_against_a_dataset_that_has_changed_since(study):
+def test_a_result_is_not_scored_against_a_dataset_that_has_changed_since(study, no_summary):
     result = study.folder / "far/rep-0.json"
     save(result, HALF)
     assert study(FAR).column("status") == ["ok"]
@@ -80,7 +80,7 @@ def test_a_result_is_not_scored_against_a_dataset_that_has_changed_since(study):
     assert study(FAR, seed=5).column("status") == ["ok"]
 
 
-def test_results_take_a_grid_a_base_and_a_time_beside_them(study):
+def test_results_take_a_grid_a_base_and_a_time_beside_them(study, no_summary):
     entry = {"results": "k{k}/{replicate}.json", "grid": {"k": [1, 2]}, "index_base": 1}
     study({"far": entry})
     from_one = [{axis: [at + 1 for at in members] for axis, members in planted("rep-0")[0].items()}]
@@ -183,7 +183,7 @@ def test_a_failure_scores_0_only_by_the_measures_that_apply(listed):
 
 
 @posix
-def test_a_command_gets_a_copy_as_tsv_and_a_corrected_truth_costs_no_run(study, listed):
+def test_a_command_gets_a_copy_as_tsv_and_a_corrected_truth_costs_no_run(study, listed, no_summary):
     before = (study.folder / "bench/m0.csv").read_bytes()
     script = "head -n 1 {data} >&2; echo spoiled > {data}; cat far/m0.json"
     algorithms, datasets = (
@@ -200,7 +200,7 @@ def test_a_command_gets_a_copy_as_tsv_and_a_corrected_truth_costs_no_run(study, 
 
 
 @posix
-def test_a_command_gets_the_matrix_as_it_was_read_with_its_symbols(study, listed):
+def test_a_command_gets_the_matrix_as_it_was_read_with_its_symbols(study, listed, no_summary):
     save(study.folder / "mixed.csv", "id;note;a;b\ng1;x;1.5;low\ng2;y;-1;high\ng3;z;2;\n")
     datasets = [{"data": "mixed.csv", "drop_column": "note", "missing_value": [-1]}]
     (log,) = listed(datasets, {"a": {"command": ["sh", "-c", "cat {data} {data}.header.json >&2; echo []"]}}).logs

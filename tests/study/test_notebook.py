@@ -105,7 +105,7 @@ def test_bad_input_is_an_error():
         run({"mine": len}, only={"algorithm": "mien"})
 
 
-def test_only_picks_algorithms_and_keeps_the_others_results(study):
+def test_only_picks_algorithms_and_keeps_the_others_results(study, no_summary):
     algorithms = {name: {"results": "{dataset}.json"} for name in "ab"}
     (study.folder / "rep-0.json").write_text("[]")
     done = study(algorithms, "--only", "algorithm=b")

@@ -50,14 +50,14 @@ def test_it_opens_verifies_and_is_up_to_date(gbic, run):
     assert "0 runs made, 4 up to date\n" in run("sound").err
 
 
-def test_a_fresh_checkout_repeats_nothing(run):
+def test_a_fresh_checkout_repeats_nothing(run, no_summary):
     for path in Path().rglob("*"):
         if path.name != ".gbic-run.json":
             os.utime(path)
     assert "0 runs made" in run("sound").err
 
 
-def test_a_built_in_that_finds_something_else_has_a_new_revision(gbic, run):
+def test_a_built_in_that_finds_something_else_has_a_new_revision(gbic, run, no_summary):
     """If this fails, raise the algorithm's `revision` in mining/registry.py."""
     run("sound")
     run("sound", "-o", "fresh")
@@ -79,7 +79,7 @@ def test_what_it_got_wrong_is_put_right(run):
 
 
 @pytest.mark.parametrize("name", ["fixed.sh", "limits.py"], ids=["watched then", "watched only now"])
-def test_code_that_was_edited_before_the_upgrade_is_run_again(run, name):
+def test_code_that_was_edited_before_the_upgrade_is_run_again(run, name, no_summary):
     with Path(name).open("a") as file:
         file.write("# edited\n")
     assert "1 run made" in run("sound").err

@@ -8,7 +8,7 @@ import pytest
 
 from gbic_cli.study.launcher import error_in_log
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses sh")
+pytestmark = [pytest.mark.skipif(sys.platform == "win32", reason="uses sh"), pytest.mark.usefixtures("no_summary")]
 
 NOTHING = {"command": "echo []"}
 

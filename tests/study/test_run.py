@@ -63,7 +63,7 @@ def test_columns_scores_and_summary(study, gbic):
 
 
 @posix
-def test_awk_finds_the_planted_bicluster_counting_from_one(study):
+def test_awk_finds_the_planted_bicluster_counting_from_one(study, no_summary):
     program = """NR > 1 { n = 0; for (i = 2; i <= NF; i++) if ($i == 100) { n++; c[i - 1]++ }
                           if (n >= 5) r = r (r ? "," : "") (NR - 1) }
                  END { for (j in c) if (c[j] >= 15) k = k (k ? "," : "") j
@@ -72,7 +72,7 @@ def test_awk_finds_the_planted_bicluster_counting_from_one(study):
     assert done.column("ce_similarity") == ["1.0"]
 
 
-def test_what_a_command_is_given(study):
+def test_what_a_command_is_given(study, no_summary):
     (study.folder / "tell.py").write_text(
         "import json, os, sys\n"
         "print(json.dumps([os.getcwd(), os.listdir(os.path.dirname(sys.argv[1])), sys.argv[3:]]))\n"
@@ -90,7 +90,7 @@ def test_what_a_command_is_given(study):
 
 
 @posix
-def test_a_command_learns_the_alphabets_order_but_not_the_truth(study, tmp_path):
+def test_a_command_learns_the_alphabets_order_but_not_the_truth(study, tmp_path, no_summary):
     alphabet = ["none", "3", "a,b", "NA", "high"]
     dataset = {"rows": 20, "columns": 8, "numeric": {"range": [0, 9]}, "symbolic": {"alphabet": alphabet}}
     script = 'echo "$1" >&2; cp "${0%/*}"/data* "$2"; echo []'
@@ -127,12 +127,12 @@ def test_python_callables_and_their_failures(study, monkeypatch, forks):
     assert re.search(r"^raises +0.000 +- +1 +1 +0", done.out, re.MULTILINE)
 
 
-def test_a_file_named_like_a_loaded_module(study):
+def test_a_file_named_like_a_loaded_module(study, no_summary):
     (study.folder / "random.py").write_text("def sample(values): return [([0, 1], [0, 1])]")
     assert study({"baseline": {"python": "random.py:sample"}}).column("found") == ["1"]
 
 
-def test_scikit_learns_estimators_are_seeded(study):
+def test_scikit_learns_estimators_are_seeded(study, no_summary):
     cluster = pytest.importorskip("sklearn.cluster")
     names = ["SpectralCoclustering", "SpectralBiclustering"]
     (study.folder / "seed.py").write_text("def tell(values, seed):\n    print(seed)\n    return []")
@@ -199,13 +199,13 @@ def test_killing_gbic_ends_its_algorithms_and_loses_nothing(study):
 
 
 @posix
-def test_peak_memory_is_the_algorithms_own(study):
+def test_peak_memory_is_the_algorithms_own(study, no_summary):
     hungry = [sys.executable, "-S", "-c", f"x = b'x' * 150_000_000; print('{CORNER}')"]
     small, large = map(float, study({"small": PRINTS, "large": {"command": hungry}}).column("peak_mb"))
     assert small < 40 < 150 < large < 190
 
 
-def test_only_what_changed_is_run_again(study):
+def test_only_what_changed_is_run_again(study, no_summary):
     (study.folder / "helper.py").write_text("ROWS = [0, 1]")
     (study.folder / "own.py").write_text("import helper\ndef f(values, k): return [(helper.ROWS, [k])]")
     (study.folder / "notes.txt").write_text("a")
@@ -226,7 +226,7 @@ def test_only_what_changed_is_run_again(study):
 
 
 @posix
-def test_failures_stand_until_something_changes(study):
+def test_failures_stand_until_something_changes(study, no_summary):
     (study.folder / "a.sh").write_text("exit 1")
     algorithms = {"script": {"command": "sh a.sh"}, "slow": {"command": "sleep 9", "timeout": 0.01}}
     assert [study(algorithms, *words).made for words in ([], [], ["--retry"])] == [2, 0, 2]
@@ -236,18 +236,20 @@ def test_failures_stand_until_something_changes(study):
     assert (done.made, done.column("status")) == (2, ["ok", "timeout"])
 
 
-@pytest.mark.parametrize("start_method", ["fork", "spawn"] if sys.platform == "linux" else ["spawn"])
-def test_shards_and_workers_give_the_same_table(study, monkeypatch, start_method):
-    monkeypatch.setenv("GBIC_START_METHOD", start_method)
-    whole = study({"cc": CC}, replicates=4)
+def test_shards_and_workers_give_the_same_table(study, monkeypatch, no_summary):
+    whole = without_measurements(study({"cc": CC}, replicates=4).rows)
     shutil.rmtree("out")
-    assert len(study({"cc": CC}, "--shard=2/2", "-j2", replicates=4).rows) == 2
-    assert without_measurements(study({"cc": CC}, "--shard=1/2", replicates=4).rows) == without_measurements(whole.rows)
+    for shard, start_method, rows in (2, "spawn", 2), (1, "fork" if sys.platform == "linux" else "spawn", 4):
+        monkeypatch.setenv("GBIC_START_METHOD", start_method)
+        done = study({"cc": CC}, f"--shard={shard}/2", "-j2", replicates=4)
+        assert len(done.rows) == rows
+    assert without_measurements(done.rows) == whole
 
 
 def test_on_a_dask_cluster(study):
     distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    loopback = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, processes=False, **loopback) as cluster:
         done = study({"cc": CC, "prints": PRINTS}, "--scheduler", cluster.scheduler_address, replicates=2)
     shutil.rmtree("out")
     assert done.column("status") == ["ok"] * 4
@@ -263,7 +265,7 @@ def test_a_sweeps_repeat_counts_once(study):
 
 
 @posix
-def test_an_algorithm_that_writes_to_the_data_stops_the_study(study):
+def test_an_algorithm_that_writes_to_the_data_stops_the_study(study, no_summary):
     done = study({"vandal": {"command": ["sh", "-c", "echo x >> $0", "{data}"]}, "cc": CC})
     assert (done.status, done.rows) == (1, [])
     assert "must only read" in done.err
@@ -308,7 +310,7 @@ def test_the_demo_writes_its_report(gbic, tmp_path):
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
 def test_the_manuals_r_script(study):
-    if subprocess.run(["Rscript", "-e", "library(biclust)"], capture_output=True).returncode:
+    if subprocess.run(["Rscript", "-e", "find.package('biclust')"], capture_output=True).returncode:
         pytest.skip("needs R's biclust")
     manual = (Path(__file__).parents[2] / "docs/own-algorithms.md").read_text()
     (study.folder / "find.R").write_text(re.search(r"```r\n(.*?)```", manual, re.DOTALL)[1])

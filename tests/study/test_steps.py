@@ -19,7 +19,7 @@ def ones(members, **more):
     return {"command": command, "prepare": STEPS, "filter": {"overlap": "25%"}, **more}
 
 
-def test_results_on_a_prepared_matrix_refer_to_the_original_rows(study):
+def test_results_on_a_prepared_matrix_refer_to_the_original_rows(study, no_summary):
     algorithms = {
         "built-in": {"use": "bibit", "prepare": STEPS, "filter": {"top": "{count}"}},
         "labels": ones("labels", index_base=1),

@@ -55,7 +55,7 @@ def test_the_best_values_are_chosen_on_other_data_and_the_algorithm_appears_once
     assert "Parameters chosen" in done.out
 
 
-def test_tuning_resumes_and_more_replicates_leave_it_alone(tuned):
+def test_tuning_resumes_and_more_replicates_leave_it_alone(tuned, no_summary):
     entry = {"params": {"c": 5}, "grid": {"r": [3, 6]}, "tune": {"replicates": 1}}
     assert tuned(entry).made == 2
     wider = tuned(entry | {"grid": {"r": [3, 6, 9]}}, replicates=2)
@@ -64,7 +64,7 @@ def test_tuning_resumes_and_more_replicates_leave_it_alone(tuned):
     assert not Path("out/s/tuning.tsv").exists() and not list(Path("out/s/tuning").rglob("*_data.tsv"))
 
 
-def test_per_chooses_at_each_level_and_by_the_measure_that_is_named(tuned):
+def test_per_chooses_at_each_level_and_by_the_measure_that_is_named(tuned, no_summary):
     spec = {"grid": {"biclusters.rows": [6, 15]}}
     entry = {"params": {"c": 5}, "grid": {"r": [6, 15]}}
     apart = tuned(entry | {"tune": {"replicates": 1, "per": ["biclusters.rows"]}}, **spec)
@@ -75,7 +75,7 @@ def test_per_chooses_at_each_level_and_by_the_measure_that_is_named(tuned):
     assert table("tuning.tsv")[0]["variance_share"] == ""
 
 
-def test_only_and_shards_choose_as_the_whole_study_does(tuned):
+def test_only_and_shards_choose_as_the_whole_study_does(tuned, no_summary):
     spec = {"grid": {"biclusters.rows": [6, 15]}}
     entry = {"params": {"c": 5}, "grid": {"r": [6, 15]}, "tune": {"replicates": 1}}
     assert tuned(entry, "--only=biclusters.rows=6", **spec).column("param.r") == ["15"]
@@ -97,7 +97,7 @@ def test_a_failure_in_the_tuning_loses_a_tie_and_does_not_fail_the_study(study):
     assert "1 tuning run failed" in done.err
 
 
-def test_a_built_in_algorithm_is_tuned_on_its_own_grid(study):
+def test_a_built_in_algorithm_is_tuned_on_its_own_grid(study, no_summary):
     done = study({"cc": {"use": "cheng-church", "params": {"count": 1}, "tune": {"replicates": 1}}})
     (row,) = table("tuning.tsv")
     share = float(row["chosen"].strip("{}").removesuffix("*variance"))
@@ -134,7 +134,7 @@ def test_bad_tuning_is_refused_before_anything_is_written(study, entry, message)
     assert not Path("out").exists()
 
 
-def test_placeholders_give_levels_the_id_and_multiples(study):
+def test_placeholders_give_levels_the_id_and_multiples(study, no_summary):
     words = ["sh", "-c", "echo {dataset} {quality.noise} {quality.jitter} {size} >&2; echo []"]
     entry = {"command": words, "params": {"size": "{0.11*rows}", "bare": {"quality.jitter": None}}}
     done = study({"a": entry}, sweep={"quality.noise": ["10%"], "quality.jitter": [0.5]})
@@ -142,7 +142,7 @@ def test_placeholders_give_levels_the_id_and_multiples(study):
     assert done.column("param.bare") == ["0", "0.5"]
 
 
-def test_a_file_that_is_named_for_one_dataset_makes_only_its_run_out_of_date(study):
+def test_a_file_that_is_named_for_one_dataset_makes_only_its_run_out_of_date(study, no_summary):
     for name in ("rep-0", "rep-1"):
         (study.folder / f"{name}.json").write_text("[]")
     algorithms = {"a": {"command": "cat {dataset}.json", "index_base": 0}}
