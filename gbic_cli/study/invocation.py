@@ -96,7 +96,7 @@ def _python(variant: Variant, dataset: RunInput, scratch: Path, log: Path) -> tu
         try:
             check_size(dataset.placeholders["rows"] * dataset.placeholders["columns"])
         except InputError as error:
-            return Invocation(ProcessResult(str(error)), scratch / python_runner.RESULT)
+            return ProcessResult(str(error)), scratch / python_runner.RESULT
     with (scratch / python_runner.CALL).open("wb") as stream:
         base, function = variant.method.index_base, variant.function
         call = python_runner.Call(kind, target, parameters, seed, base, dataset.matrix(), function)

@@ -74,10 +74,11 @@ def test_it_finds_a_lone_block_as_ours_does(r, name, parameters):
         assert members(gbic_cli.mine(name, values, count=1, **parameters)) == [(ROWS, COLUMNS)]
 
 
-def test_our_bimax_lists_what_biclust_does_even_past_its_first_room(r):
-    values = np.random.RandomState(0).uniform(size=(60, 18))
+def test_our_bimax_lists_what_biclust_does_even_past_its_first_room(r, monkeypatch):
+    monkeypatch.setattr("gbic_cli.mining.r.algorithms.FIRST_BIMAX_ROOM", 100)
+    values = np.random.RandomState(0).uniform(size=(30, 12))
     ours, theirs = (gbic_cli.mine(name, values, count=10**6, density=0.5) for name in ("bimax", "r/bimax"))
-    assert len(theirs) > 1000
+    assert len(theirs) > 100
     assert sorted(members(ours)) == sorted(members(theirs))
     assert [each.cells for each in ours] == [each.cells for each in theirs]
 
