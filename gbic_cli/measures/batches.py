@@ -10,6 +10,7 @@ from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.types import Floats, Ints, Mask
 
 STACK_CELLS = 1 << 17  # A stack of so many cells fits in the processor's cache.
+MAX_COMPARED = 24  # In a row of so few cells, comparing all pairs is faster than sorting.
 SWAP_PASSES = 6  # Gaps move a column only a few places from where it belongs.
 # Rows count as reversed only if that raises their agreement by this factor, since noise alone raises it a little.
 MIN_REVERSAL_GAIN = 1.2
@@ -34,6 +35,14 @@ def stacks_of(
             yield positions, rows[:, :, None], columns
 
 
+def gather(table: Any, rows: Ints, columns: Ints) -> Any:
+    """Return the stack `table[rows, columns]`, with each column of a submatrix contiguous.
+
+    Biclusters usually have few columns, and NumPy is slow if the innermost axis is short.
+    """
+    return table[rows.mT, columns.mT].mT
+
+
 def transpose(stack: Any) -> Any:
     """Transpose each submatrix, into a contiguous copy."""
     return np.ascontiguousarray(stack.swapaxes(-1, -2))
@@ -48,7 +57,7 @@ def total(stack: Any, axis: int | None = None) -> Any:
     """Sum along rows (-1), columns (-2) or both, with dimensions kept. einsum is quick on short axes."""
     if axis is None:
         return np.einsum("...ij->...", stack)[..., None, None]
-    return np.expand_dims(np.einsum("...ij->...i" if axis == -1 else "...ij->...j", stack), axis)
+    return np.einsum("...ij->...i", stack)[..., None] if axis == -1 else np.einsum("...ij->...j", stack)[..., None, :]
 
 
 def mean(stack: Floats, axis: int | None = None) -> Any:
@@ -72,6 +81,12 @@ def centred(stack: Floats) -> Any:
 def tie_bounds(stack: Floats) -> tuple[Any, Any]:
     """Count, for each cell, the cells of its row that are less, and those that are less or equal."""
     width = stack.shape[-1]
+    if width <= MAX_COMPARED:
+        cells = transpose(stack)[..., None, :]
+        below, through = (
+            compare(cells, cells.swapaxes(-2, -3)).sum(-3, np.uint8) for compare in (np.less, np.less_equal)
+        )
+        return below.mT + 0 * stack, through.mT + 0 * stack
     rows = stack.reshape(-1, width)
     order = (np.argsort(rows, axis=-1) + np.arange(0, rows.size, width)[:, None]).ravel()
     ranked = rows.take(order)

@@ -5,7 +5,8 @@ the null model. A pattern that is fitted to the rows pays a `cost` in nats for e
 """
 
 from abc import ABC, abstractmethod
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, reduce
 from itertools import product
 from math import lgamma, log
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln
 
-from gbic_cli.measures.batches import centred, common_order, ranks, ratio, tie_bounds, total
+from gbic_cli.measures.batches import centred, common_order, gather, ranks, ratio, tie_bounds, total
 from gbic_cli.measures.models import column_factors, column_terms, low_median
 from gbic_cli.measures.null_model import MAX_CATEGORIES, NullModel
 from gbic_cli.measures.row_effects import SAMPLED_ROWS
@@ -56,8 +57,13 @@ class Pattern(ABC):
         return np.full(len(stack), stack.shape[-1] >= cls.min_columns)
 
     @abstractmethod
-    def scores(self, rows: Ints) -> Floats:
-        """Score any rows of the matrix by the fitted patterns."""
+    def scores(self) -> Floats:
+        """Score all rows of the matrix by the fitted patterns."""
+
+
+def _cells(table: Any, rows: Ints | None, columns: Ints) -> Any:
+    """Gather the cells of these rows, or of all rows. Arrays that are made from them keep their layout."""
+    return table.T[columns[:, 0]].mT if rows is None else gather(table, rows, columns)
 
 
 class BinnedNull:
@@ -71,7 +77,7 @@ class BinnedNull:
         if len(self._edges) > ORDER_BINS:
             self._edges = np.unique(sample[np.arange(ORDER_BINS) * len(sample) // ORDER_BINS])
         self.bins = len(self._edges)  # It is also the code of a blank.
-        self.codes = np.zeros(null.values.shape, np.uint8)
+        self.codes = np.zeros(null.values.shape, np.uint8, order="F")
         self.shares = np.zeros((null.strata, null.width, self.bins + 1), np.float32)
 
     def prepare(self, columns: Ints) -> None:
@@ -96,6 +102,11 @@ class BinnedNull:
         return weights
 
     @cached_property
+    def log_links(self) -> Any:
+        """The logarithms of `link_weights`."""
+        return np.log(self.link_weights)
+
+    @cached_property
     def log_tilts(self) -> Any:
         """For each of TILTS, the log weight of each bin and of a blank. With row effects, orders have no tilt."""
         places = (2 * np.arange(self.bins) + 1) / self.bins - 1
@@ -117,7 +128,7 @@ class ConstantColumns(Pattern):
 
     def __init__(self, binned: BinnedNull, rows: Ints, columns: Ints) -> None:
         null = self._null = binned.null
-        block = null.values[rows, columns]
+        block = gather(null.values, rows, columns)
         levels = np.nan_to_num(self._fit(block))
         order = np.argsort(-self._anchor_merit(block, levels), kind="stable")
         columns = self._columns = np.take_along_axis(columns, order, -1)
@@ -129,9 +140,15 @@ class ConstantColumns(Pattern):
         widths = np.diff(2 * steps + 1, axis=0, prepend=0).clip(1, np.maximum(values - 1, 1))
         self._log_widths = np.log(widths[:, :, 0]).transpose(1, 2, 0)
 
-        rings, scores = self._best_anchors(rows, np.full((len(rows), ANCHOR), 1 / ANCHOR))
+        block, log_inverse = self._observed(rows)
+        weights = self._log_weights(np.full((len(rows), ANCHOR), 1 / ANCHOR))
+        rings, best = np.zeros_like(block, np.uint8), np.full(block.shape[:2], -np.inf)
+        for candidate in self._rings(block):  # Each row takes the anchor that suits it best.
+            scores = self._row_scores(candidate, log_inverse, weights)
+            rings += (candidate - rings) * (scores > best)[..., None]
+            best = np.maximum(best, scores)
         slots = rings + np.arange(len(rows))[:, None, None] * (ANCHOR + 1)
-        counts = np.bincount(slots.ravel(), minlength=len(rows) * (ANCHOR + 1)).reshape(len(rows), -1)[:, :ANCHOR]
+        counts = np.bincount(slots.ravel("K"), minlength=len(rows) * (ANCHOR + 1)).reshape(len(rows), -1)[:, :ANCHOR]
         cells = counts.sum(axis=1) + ANCHOR * PSEUDOCOUNT
         self._shares = (counts + PSEUDOCOUNT) / cells[:, None]
         marginal = (gammaln(counts + PSEUDOCOUNT) - lgamma(PSEUDOCOUNT)).sum(axis=1)
@@ -140,7 +157,7 @@ class ConstantColumns(Pattern):
         peak = (self._shares.T[:ERROR, :, None, None] / (2 * steps + 1)).sum(axis=0)
         level_costs = np.log1p(values * np.minimum(1, peak * np.sqrt(rows.shape[1])))[:, 0]
         self.cost = (counts * np.log(self._shares)).sum(axis=1) - marginal + self._cost_of_levels(level_costs)
-        scores = self._row_scores(rings, null.inverse_density[rows, columns], self._log_weights(self._shares))
+        scores = self._row_scores(rings, log_inverse, self._log_weights(self._shares))
         self.evidence = scores.sum(axis=1) - self.cost
 
     def _fit(self, block: Floats) -> Floats:
@@ -149,14 +166,22 @@ class ConstantColumns(Pattern):
     def _anchor_merit(self, block: Floats, levels: Floats) -> Any:
         return total(1.0 - np.isnan(block), -2)
 
-    def _predict(self, anchors: Floats, anchor_level: Floats) -> Floats:
-        return self._levels
+    def _predict(self, anchors: Floats, levels: Floats, anchor_level: Floats) -> Floats:
+        return levels
 
     def _cost_of_levels(self, costs: Floats) -> Any:
         return costs[:, int(self.anchored) :].sum(axis=1)
 
-    def scores(self, rows: Ints) -> Floats:
-        return self._best_anchors(rows, self._shares)[1]
+    def scores(self) -> Floats:
+        (block, log_inverse), weights = self._observed(None), self._log_weights(self._shares)
+        return np.asarray(np.max([self._row_scores(rings, log_inverse, weights) for rings in self._rings(block)], 0))
+
+    def _observed(self, rows: Ints | None) -> tuple[Floats, Any]:
+        """Return the cells' values, and the logarithms of their inverse densities."""
+        block, inverse = (
+            _cells(table, rows, self._columns) for table in (self._null.values, self._null.inverse_density)
+        )
+        return block, np.log(np.maximum(inverse, 1e-30))
 
     def _log_weights(self, shares: Floats) -> Any:
         """Return each column's log probability of one value in each ring, and its log ratio for the other cases."""
@@ -168,34 +193,28 @@ class ConstantColumns(Pattern):
         weights[..., BLANK] = np.minimum(weights[..., BLANK] - np.log(blank_share), 0)
         return weights
 
-    def _row_scores(self, rings: Any, inverse_density: Any, weights: Any) -> Any:
-        slots = np.arange(0, weights.size, ANCHOR + 1, dtype=np.int32).reshape(self._columns.shape)
-        ratios = weights.take(rings + slots) + np.log(np.maximum(inverse_density, 1e-30)) * (rings < ERROR)
+    def _row_scores(self, rings: Any, log_inverse: Any, weights: Any) -> Any:
+        slots = np.arange(0, weights.size, ANCHOR + 1).reshape(self._columns.shape)
+        ratios = weights.take((rings + slots).mT).mT + log_inverse * (rings < ERROR)
         return total(ratios, -1)[..., 0].astype(np.float64) - log(self._anchors)
 
     @property
     def _anchors(self) -> int:
         return min(MAX_ANCHORS, self._columns.shape[-1]) if self.anchored else 1
 
-    def _best_anchors(self, rows: Ints, shares: Floats) -> tuple[Any, Floats]:
-        """Return the ring of each cell and the score of each row, by the anchor that suits the row best."""
-        cells = rows * self._null.width + self._columns
-        block, inverse_density = self._null.values.take(cells), self._null.inverse_density.take(cells)
-        weights, blank = self._log_weights(shares), np.isnan(block)
-        best_rings, best = np.zeros(block.shape, np.uint8), np.full(block.shape[:2], -np.inf)
+    def _rings(self, block: Floats) -> Iterator[Any]:
+        """Yield the ring of each cell, as each anchor predicts it."""
+        outermost = np.isnan(block) + np.uint8(ERROR)
         for anchor in range(self._anchors):
-            predicted = self._predict(block[..., anchor, None], self._levels[..., anchor, None])
+            predicted = self._predict(block[..., anchor, None].mT, self._levels.mT, self._levels[..., anchor, None]).mT
             with np.errstate(over="ignore"):
-                distances = np.abs(block - predicted).astype(np.float32)
-            rings = np.full(block.shape, ERROR, np.uint8) + blank
+                distances = np.abs(block - predicted, dtype=np.float32)
+            rings = outermost.copy("K")
             for radius in self._radii:
-                rings -= distances <= radius
+                rings -= (distances <= radius).view(np.uint8)
             if self.anchored:
                 rings[..., anchor] = ANCHOR
-            scores = self._row_scores(rings, inverse_density, weights)
-            np.copyto(best_rings, rings, where=(scores > best)[..., None])
-            best = np.maximum(best, scores)
-        return best_rings, best
+            yield rings
 
 
 class Constant(ConstantColumns):
@@ -218,8 +237,8 @@ class Additive(ConstantColumns):
     def _fit(self, block: Floats) -> Floats:
         return column_terms(block)
 
-    def _predict(self, anchors: Floats, anchor_level: Floats) -> Floats:
-        return anchors + (self._levels - anchor_level)
+    def _predict(self, anchors: Floats, levels: Floats, anchor_level: Floats) -> Floats:
+        return anchors + (levels - anchor_level)
 
 
 class ConstantRows(Additive):
@@ -243,8 +262,8 @@ class Multiplicative(Additive):
     def _anchor_merit(self, block: Floats, levels: Floats) -> Any:
         return np.abs(levels)
 
-    def _predict(self, anchors: Floats, anchor_level: Floats) -> Floats:
-        return np.asarray(anchors * ratio(self._levels, anchor_level))
+    def _predict(self, anchors: Floats, levels: Floats, anchor_level: Floats) -> Floats:
+        return np.asarray(anchors * ratio(levels, anchor_level))
 
 
 class OrderPreserving(Pattern):
@@ -257,7 +276,7 @@ class OrderPreserving(Pattern):
 
     def __init__(self, binned: BinnedNull, rows: Ints, columns: Ints) -> None:
         self._binned = binned
-        block = binned.null.values[rows, columns]
+        block = gather(binned.null.values, rows, columns)
         self._columns = np.take_along_axis(columns, common_order(block, ranks(block)), -1)
         self._log_means = [self._mean_by_chance(self._columns[:, 0, ::way]) for way in self.directions]
         settings = np.indices((len(binned.link_weights), len(binned.log_tilts))).reshape(2, -1)
@@ -266,49 +285,53 @@ class OrderPreserving(Pattern):
         self.cost = np.full(len(rows), lgamma(columns.shape[-1] + 1) + log(len(sums)))
         self.evidence = sums.max(axis=0) - self.cost
 
-    def scores(self, rows: Ints) -> Floats:
-        return np.asarray(self._scores(rows, self._fall, self._tilt))
+    def scores(self) -> Floats:
+        return np.asarray(self._scores(None, self._fall, self._tilt))
 
     def _mean_by_chance(self, order: Ints) -> Any:
         """Return a null row's log mean weight, as falls × tilts × strata × biclusters, by the forward algorithm."""
         binned = self._binned
         tilts = np.exp(binned.log_tilts)[:, None, None]
-        links = binned.link_weights
-        reached = np.zeros((len(links), len(tilts), len(binned.shares), len(order), binned.bins + 1), np.float32)
+        links, size = binned.link_weights, binned.bins + 1
+        reached = np.zeros((len(links), len(tilts), len(binned.shares), len(order), size), np.float32)
         reached[..., -1] = 1
         log_means = np.zeros(reached.shape[:-1])
-        for columns in order.T:
+        arriving = np.ones_like(reached)  # Every step from the start has the weight 1.
+        for step, columns in enumerate(order.T):
+            if step:
+                np.matmul(reached.reshape(len(links), -1, size), links, out=arriving.reshape(len(links), -1, size))
             shares = binned.shares[:, columns] * tilts
-            arriving = (reached.reshape(len(links), -1, binned.bins + 1) @ links).reshape(reached.shape)
             arriving *= shares
             arriving[..., -1] = 0
-            reached = arriving + reached * shares[..., -1:]  # After a blank, the row stays where it was.
+            reached *= shares[..., -1:]  # After a blank, the row stays where it was.
+            reached += arriving
             sums = reached.sum(axis=-1, keepdims=True)
             reached /= sums
             log_means += np.log(sums[..., 0])
         return log_means
 
-    def _scores(self, rows: Ints, fall: Ints, tilt: Ints) -> Any:
-        """Score rows under each bicluster's `fall` and `tilt`, which may have a further axis in front."""
+    def _scores(self, rows: Ints | None, fall: Ints, tilt: Ints) -> Any:
+        """Score these rows, or all, under each bicluster's `fall` and `tilt`, which may have an extra first axis."""
         binned, size = self._binned, self._binned.bins + 1
-        codes = binned.codes.take(rows * binned.null.width + self._columns).astype(np.int32)
+        codes = _cells(binned.codes, rows, self._columns).mT.astype(np.int16)  # k × m × n
         fall, tilt = fall[..., None], tilt[..., None]
-        log_links, biclusters = np.log(binned.link_weights), np.arange(len(codes))[:, None]
+        strata = binned.null.stratum if rows is None else binned.null.stratum[rows[..., 0]]
         by_direction = []
         for way, log_means in zip(self.directions, self._log_means, strict=True):
-            chain = last = codes[..., ::way]
+            chain = last = codes[:, ::way]
             if (blank := chain == binned.bins).any():
-                last = np.take_along_axis(chain, np.maximum.accumulate(np.arange(chain.shape[-1]) * ~blank, -1), -1)
-            links = total(log_links.take(last[..., :-1] * size + chain[..., 1:] + fall[..., None] * size**2), -1)
-            by_direction.append(links[..., 0] - log_means[fall, tilt, binned.null.stratum[rows[..., 0]], biclusters])
-        scores = np.logaddexp.reduce(by_direction, axis=0) - log(len(by_direction))
-        scores += total(binned.log_tilts.take(codes + tilt[..., None] * size), -1)[..., 0]
+                last = chain.copy()
+                for step in range(1, chain.shape[1]):
+                    np.copyto(last[:, step], last[:, step - 1], where=blank[:, step])
+            links = binned.log_links.take(last[:, :-1] * size + chain[:, 1:] + fall[..., None] * size**2).sum(axis=-2)
+            by_direction.append(links - log_means[fall, tilt, strata, np.arange(len(codes))[:, None]])
+        scores = reduce(np.logaddexp, by_direction) - log(len(by_direction))
+        scores += binned.log_tilts.take(codes + tilt[..., None] * size).sum(axis=-2)
         if binned.null.effects is None:
             return scores
         # A row can do no better than its values' best arrangement, and its ties, which suit any order, earn nothing.
-        block = binned.null.values.take(rows * binned.null.width + self._columns)
-        arrangements, untied = log_arrangements(block), gammaln((~np.isnan(block)).sum(axis=-1) + 1)
-        return np.minimum(scores - untied, 0) + arrangements
+        block = _cells(binned.null.values, rows, self._columns)
+        return np.minimum(scores - _log_factorials(~np.isnan(block)), 0) + log_arrangements(block)
 
 
 class OrderedEitherWay(OrderPreserving):
@@ -324,11 +347,16 @@ class OrderedEitherWay(OrderPreserving):
         return super().applies(stack) & (against.mean(axis=1) >= MIN_REVERSED_SHARE)
 
 
+def _log_factorials(counted: Any) -> Any:
+    """Return the logarithm of the factorial of each row's number of true cells."""
+    return gammaln(np.arange(counted.shape[-1] + 1) + 1)[counted.sum(axis=-1)]
+
+
 def log_arrangements(stack: Floats) -> Any:
     """Return the logarithm of the number of distinct orders of each row's values."""
-    ranked = np.sort(stack, axis=-1)
-    orders = gammaln(np.arange(stack.shape[-1] + 1) + 1)[(~np.isnan(stack)).sum(axis=-1)]
-    if (tied := (ranked[..., 1:] == ranked[..., :-1]).any(axis=-1)).any():
-        below, through = tie_bounds(ranked[tied])
-        orders[tied] -= np.nansum(gammaln(through - below + 1) / (through - below), axis=-1)
+    below, through = tie_bounds(stack)
+    orders = _log_factorials(~np.isnan(stack))
+    if (tied := (through - below > 1).any(axis=-1)).any():
+        alike = through[tied] - below[tied]
+        orders[tied] -= np.nansum(gammaln(alike + 1) / alike, axis=-1)
     return orders

@@ -24,6 +24,8 @@ def low_median(values: Floats, axis: int) -> Floats:
     numpy.nanmedian is many times slower on short axes.
     """
     finite = np.isfinite(values)
+    if finite.all():
+        return np.sort(values, axis=axis).take([(values.shape[axis] - 1) // 2], axis)
     middle = (finite.sum(axis=axis, keepdims=True) - 1).clip(0) // 2
     return np.take_along_axis(np.sort(np.where(finite, values, np.nan), axis=axis), middle, axis)
 
@@ -111,7 +113,7 @@ class Model:
 
     def fit(self, stack: Floats) -> Floats:
         """Return what each cell would hold without noise, estimated by medians. It is NaN where that is unknown."""
-        return self._fit(stack) + np.zeros(stack.shape)
+        return self._fit(stack) + np.zeros_like(stack, np.float64)
 
     def parameters(self, height: int, width: int) -> int:
         """Count the free values in a submatrix of this size, less those that rows and columns can trade."""

@@ -36,8 +36,8 @@ def fill_value(values: Floats) -> float | None:
 
 def robust_spread(values: Floats) -> float:
     """Estimate the standard deviation from quantiles of the distinct values, which resists outliers and repeats."""
-    distinct = np.unique(values[~np.isnan(values)])
-    return float(np.diff(np.quantile(distinct, ONE_SIGMA_QUANTILES))[0] / 2) if len(distinct) > 1 else 0.0
+    scales = _scales(values)
+    return scales[0] if scales else 0.0
 
 
 def _scales(values: Floats) -> tuple[float, float, float] | None:
@@ -45,7 +45,7 @@ def _scales(values: Floats) -> tuple[float, float, float] | None:
     distinct = np.unique(values[~np.isnan(values)])
     if len(distinct) < 2:
         return None
-    spread = robust_spread(distinct)
+    spread = float(np.diff(np.quantile(distinct, ONE_SIGMA_QUANTILES))[0] / 2)
     return spread, max(float(np.diff(distinct).min()), spread * MIN_RELATIVE_STEP), float(distinct[-1] - distinct[0])
 
 
@@ -57,9 +57,9 @@ def _cells_alike(values: Floats, step: float | None) -> Floats:
     bandwidth = isqrt(len(values))
     spilled = counts.clip(max=bandwidth)  # A value as common as the zero of sparse data says little of its neighbours.
     ends = spilled.cumsum()
-    midranks = ends - spilled / 2
-    first = ends.searchsorted(midranks - bandwidth, "right")
-    last = ends.searchsorted(midranks + bandwidth).clip(max=len(ends) - 1)
+    at_rank = np.repeat(np.arange(len(distinct)), spilled)
+    first = at_rank.take(ends - (spilled + 1) // 2 - bandwidth, mode="clip")
+    last = at_rank.take(ends - spilled // 2 + bandwidth - 1, mode="clip")
     nearby = (ends[last] - ends[first] + spilled[first]) / ((distinct[last] - distinct[first]) / step + 1)
     return np.asarray(np.maximum(nearby, counts - 1)[which])
 
@@ -89,7 +89,7 @@ class NullModel:
     def __init__(self, matrix: Matrix, symbolic: bool, *, blank_fill: bool = True, lazy: bool = False) -> None:
         self.symbolic = symbolic
         self.positions = np.flatnonzero(matrix.symbolic == symbolic)
-        self.values = np.ascontiguousarray(matrix.values.take(self.positions, axis=1))
+        self.values = matrix.values.T[self.positions].T  # Each column is contiguous, since columns are read whole.
         self.values[np.isinf(self.values)] = np.nan
         self.height, self.width = self.values.shape
         self._row_share = row_share(self.values)
@@ -102,7 +102,7 @@ class NullModel:
         self._row_frequencies = self._count_within_rows() if self.effects else np.empty(0, np.float32)
         if self._fill is not None:
             self.values[self.values == self._fill] = np.nan
-        self.inverse_density = np.zeros(self.values.shape, np.float32)
+        self.inverse_density = np.zeros(self.values.shape, np.float32, order="F")
         self.blank_share = np.isnan(self.values).mean(axis=0)
         self.spread, self.step, self.span = np.ones((3, self.width))
         if symbolic:
@@ -122,7 +122,7 @@ class NullModel:
     def _count_within_rows(self) -> NDArray[np.float32]:
         """Return each row's frequency of each category, or else the share of its other cells that equal each cell."""
         if self._categories is None:
-            shares = np.empty(self.values.shape, np.float32)
+            shares = np.empty(self.values.shape, np.float32, order="F")
             for first in range(0, self.height, 1000):
                 below, through = tie_bounds(self.values[first : first + 1000])
                 shares[first : first + 1000] = (through - below - 1) / (self.width - 1)

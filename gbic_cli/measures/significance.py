@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import gammaln, rel_entr
 
 from gbic_cli.measures import likelihoods
-from gbic_cli.measures.batches import STACK_CELLS, common_order, ranks, stacks_of, transpose
+from gbic_cli.measures.batches import STACK_CELLS, common_order, gather, ranks, stacks_of, transpose
 from gbic_cli.measures.likelihoods import BinnedNull, Pattern, log_arrangements
 from gbic_cli.measures.null_model import NullModel
 from gbic_cli.model.bicluster import Bicluster
@@ -68,6 +68,7 @@ class SignificanceTest:
         self._nulls: dict[bool, BinnedNull] = {}
         # A fixed shuffle splits each bicluster's rows in two, in whatever order they are listed.
         self._shuffle = np.random.RandomState(0).permutation(matrix.shape[0])
+        self._noise = TIE_BREAK * np.random.RandomState(1).random_sample(matrix.shape[0])
 
     def __call__(self, biclusters: Sequence[Bicluster]) -> Significance:
         """Test each bicluster. Its numeric and its symbolic columns may each follow a pattern of their own."""
@@ -110,7 +111,7 @@ class SignificanceTest:
         """Return the best pattern, its evidence, the rank test's log p-value, and the evidence of the other rows."""
         null, (count, height, _) = binned.null, rows.shape
         evidences = np.full((len(PATTERN_NAMES), count), -np.inf)
-        stack = null.values[rows, columns]
+        stack = gather(null.values, rows, columns)
         for index, (_, kind) in enumerate(PATTERNS):
             if (kind.for_symbols or not null.symbolic) and (tried := kind.applies(stack)).any():
                 evidences[index, tried] = kind(binned, rows[tried], columns[tried]).evidence
@@ -123,7 +124,7 @@ class SignificanceTest:
             chosen = np.flatnonzero((by_rows == index) & (evidence > 0))
             for first in range(0, len(chosen), batch):
                 at = chosen[first : first + batch]
-                log_p_rank[at] = _rank_test(kind, binned, rows[at], columns[at]) + CHOICE_OF_PATTERN
+                log_p_rank[at] = _rank_test(kind, binned, rows[at], columns[at], self._noise) + CHOICE_OF_PATTERN
                 # The other rows matter only where they can change the corrected p-value.
                 margin = evidences[index, at] - CHOICE_OF_PATTERN - search_cost[at]
                 at = at[(margin > -MAX_OUTSIDE_EVIDENCE * height) & (margin < -log_p_rank[at]) & (log_p_rank[at] < 0)]
@@ -139,15 +140,14 @@ def _search_cost(n: Floats, m: Floats, height: int, width: int) -> Any:
     return sizes + rows + lgamma(width + 1) - gammaln(m + 1) - gammaln(width - m + 1)
 
 
-def _rank_test(kind: type[Pattern], binned: BinnedNull, rows: Ints, columns: Ints) -> Any:
+def _rank_test(kind: type[Pattern], binned: BinnedNull, rows: Ints, columns: Ints, noise: Floats) -> Any:
     """Fit the pattern to half of the rows, and return the log p-value of the other half's ranks among all the rest.
 
     Under a blind pick, these rows are a random sample of the rest. The chance that j of them rank so high has
     Chernoff's bound, which holds without replacement too (Hoeffding, 1963). The best j is taken, and paid for.
     """
     half, height = rows.shape[1] // 2, binned.null.height
-    scores = kind(binned, rows[:, :half], columns).scores(np.arange(height)[None, :, None])
-    scores = scores + TIE_BREAK * np.random.RandomState(1).random_sample(height)
+    scores = kind(binned, rows[:, :half], columns).scores() + noise
     np.put_along_axis(scores, rows[:, :half, 0], -np.inf, axis=1)
     tested = np.take_along_axis(scores, rows[:, half:, 0], 1)
     scores.sort(axis=1)
@@ -162,7 +162,7 @@ def _rank_test(kind: type[Pattern], binned: BinnedNull, rows: Ints, columns: Int
 def _outside_evidence(pattern: Pattern, rows: Ints, height: int) -> Any:
     """Return what the evidence gains if any row may follow the pattern, with the bicluster's share as its chance."""
     members = rows.shape[1]
-    odds = pattern.scores(np.arange(height)[None, :, None]) + log(members / (height - members))
+    odds = pattern.scores() + log(members / (height - members))
     gain = np.logaddexp(0, odds).sum(axis=1) - np.take_along_axis(odds, rows[..., 0], 1).sum(axis=1)
     return np.minimum(gain, MAX_OUTSIDE_EVIDENCE * members)
 

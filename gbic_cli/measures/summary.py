@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gbic_cli.measures.batches import stacks_of
+from gbic_cli.measures.batches import gather, stacks_of
 from gbic_cli.measures.best_fit import numeric_coherence, symbolic_fit
 from gbic_cli.measures.internal import NUMERIC_MEASURES, numeric_measures
 from gbic_cli.measures.significance import significance
@@ -35,7 +35,7 @@ def assess(matrix: Matrix, biclusters: Sequence[Bicluster]) -> list[dict[str, An
     missing, patterns = np.zeros(count, np.int64), np.full((count, 2), None)
     for part, wanted in enumerate((~matrix.symbolic, matrix.symbolic)):
         for at, rows, columns in stacks_of(biclusters, wanted) if wanted.any() else ():
-            stack = matrix.values[rows, columns]
+            stack = gather(matrix.values, rows, columns)
             missing[at] += np.isnan(stack).sum(axis=(1, 2))
             if part:
                 patterns[at, part], measures["mismatch"][at] = symbolic_fit(stack)

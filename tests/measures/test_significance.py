@@ -160,7 +160,7 @@ def test_a_likelihood_ratio_averages_one_at_most_by_chance(kind):
     binned, columns = BinnedNull(NullModel(as_matrix(values), symbolic=False)), np.arange(4)
     binned.prepare(columns)
     pattern = kind(binned, np.array([466, 467, 866])[None, :, None], columns[None, None])
-    assert 0.1 < np.exp(pattern.scores(np.arange(len(values))[None, :, None])).mean() <= 1.01
+    assert 0.1 < np.exp(pattern.scores()).mean() <= 1.01
 
 
 def test_the_result_does_not_depend_on_the_other_biclusters():
