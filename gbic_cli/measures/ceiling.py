@@ -14,9 +14,7 @@ from numpy.typing import NDArray
 from gbic_cli.model.bicluster import LAG_KEYS, Bicluster
 from gbic_cli.model.matrix import Matrix
 from gbic_cli.model.patterns import BY_PAIR, PATTERN_NAMES
-from gbic_cli.model.types import Floats, Ints
-
-Mask = NDArray[np.bool_]
+from gbic_cli.model.types import Floats, Ints, Mask
 
 # Rounds of fitting the rows and the columns in turn. Exact patterns need one, and medians settle within a few.
 ROUNDS = 3

@@ -71,8 +71,8 @@ def levels_by(results: Results, name: str) -> "pd.Series[str]":
 
 def title_of(results: Results, by: str) -> str:
     """Return what the headings of `headings_of` are levels of."""
-    is_grid = by == SETTING not in results.axes and (results.table[varying_axes(results)] != "").all(axis=None)
-    return ", ".join(varying_axes(results)) if is_grid else by
+    is_grid = (results.table[varying_axes(results)] != "").all(axis=None)
+    return ", ".join(varying_axes(results)) if is_grid and by == SETTING and SETTING not in results.axes else by
 
 
 def headings_of(results: Results, by: str) -> dict[str, str]:

@@ -14,6 +14,7 @@ from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix import Matrix
 from gbic_cli.model.text import quoted
+from gbic_cli.model.types import Ints
 
 # Biclusters that are compared at once with those kept so far. More would waste work on pairs of which both are dropped.
 BATCH = 256
@@ -88,31 +89,37 @@ def thresholded(bicluster: Bicluster, axis: str, threshold: float | None, sign: 
     return replace(bicluster, rows=members) if axis == "row" else replace(bicluster, columns=members)
 
 
-def without_overlap(biclusters: Sequence[Bicluster], share: Fraction) -> Iterator[Bicluster]:
-    """Yield each bicluster in turn, unless more than this share of its cells lie in one that was yielded before."""
-    from scipy.sparse import vstack
+def overlaps_too_much(shared: Any, cells: Any, share: float | Fraction) -> Any:
+    """Say whether `shared` is over this share of `cells`. It divides, since 0.58 × 50 falls just short of 29."""
+    return shared / np.maximum(cells, 1) > float(share)
 
+
+def without_overlap(biclusters: Sequence[Bicluster], share: float | Fraction) -> Iterator[Bicluster]:
+    """Yield each bicluster in turn, unless more than this share of its cells lie in one that was yielded before."""
     from gbic_cli.measures.membership import membership
 
     by_axis = [each.rows for each in biclusters], [each.columns for each in biclusters]
-    lengths = [max((int(members[-1]) for members in lists if len(members)), default=0) + 1 for lists in by_axis]
-    kept = [membership([], length) for length in lengths]
+    held = [membership(lists, max((each[-1] for each in lists if len(each)), default=0) + 1) for lists in by_axis]
+    first, second = sorted(held, key=lambda table: (table.sum(axis=0) ** 2.0).sum())  # Fewer pairs meet on the first.
+    cells = np.array([each.cells for each in biclusters])
+    least = np.ceil(np.diff(first.indptr) * float(share)).astype(int)
+
+    def covered(by: Ints, these: Ints) -> tuple[Ints, Ints]:
+        """Return the pairs in which one of `by` holds too much of one of `these`, in the order of `by`."""
+        shared = first[by] @ first[these].T
+        # A share of the cells needs at least that share of each axis, which rules out most pairs.
+        enough = np.flatnonzero(shared.data >= least[these].take(shared.indices))
+        some = np.flatnonzero(np.diff(enough.searchsorted(shared.indptr)))
+        shared = shared[some].multiply(second[by[some]] @ second[these].T).tocoo()
+        too_much = overlaps_too_much(shared.data, cells[these][shared.col], share)
+        return by[some[shared.row[too_much]]], these[shared.col[too_much]]
+
+    kept = np.ones(len(biclusters), dtype=bool)
     for start in range(0, len(biclusters), BATCH):
-        batch = biclusters[start : start + BATCH]
-        held = [membership(lists[start : start + BATCH], n) for lists, n in zip(by_axis, lengths, strict=True)]
-        allowed = np.array([each.cells * share.numerator // share.denominator for each in batch])
-        with_kept, free = _shared_cells(kept, held), np.ones(len(batch), dtype=bool)
-        free[with_kept.indices[with_kept.data > allowed[with_kept.indices]]] = False
-        left = np.flatnonzero(free)
-        remaining = [table[left] for table in held]
-        covers = _shared_cells(remaining, remaining).toarray() > allowed[left]
-        for at, position in enumerate(left.tolist()):
-            if free[position]:
-                free[left[at + 1 :][covers[at, at + 1 :]]] = False
-        kept = [vstack([old, new[np.flatnonzero(free)]], format="csr") for old, new in zip(kept, held, strict=True)]
-        yield from compress(batch, free)
-
-
-def _shared_cells(one: Sequence[Any], other: Sequence[Any]) -> Any:
-    """Count the cells that each pair shares, given each side's sparse memberships of rows and of columns."""
-    return (one[0] @ other[0].T).multiply(one[1] @ other[1].T).tocsr()
+        batch = np.arange(start, min(start + BATCH, len(biclusters)))
+        kept[covered(np.flatnonzero(kept[:start]), batch)[1]] = False
+        left = batch[kept[batch]]
+        for one, other in np.transpose(covered(left, left)).tolist():
+            if one < other and kept[one]:
+                kept[other] = False
+        yield from compress(biclusters[start : start + BATCH], kept[batch])

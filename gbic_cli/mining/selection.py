@@ -8,6 +8,7 @@ from scipy.special import bdtrc, gammaln, xlog1py
 
 from gbic_cli.mining import bitsets
 from gbic_cli.mining.bitsets import Words
+from gbic_cli.mining.filtering import overlaps_too_much
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.types import Floats, Ints
 
@@ -32,14 +33,17 @@ def largest_first(rows: Words, columns: Words) -> tuple[Words, Words]:
 
 
 def dissimilar(rows: Words, columns: Words, overlap: float) -> Iterator[tuple[Ints, Ints]]:
-    """Yield biclusters, largest first, but none that shares over `overlap` of its cells with an earlier one."""
+    """Yield biclusters, largest first, but none that shares over `overlap` of its cells with an earlier one.
+
+    This is `without_overlap` for bit sets, which suit the millions of deeply overlapping blocks that Bimax lists.
+    """
     rows, columns = largest_first(rows, columns)
     while len(rows):
         yield bitsets.members(rows[:1]), bitsets.members(columns[:1])
         kept: Any = slice(None)
         if overlap < 1:
             shared = bitsets.sizes(rows[1:] & rows[0]) * bitsets.sizes(columns[1:] & columns[0])
-            kept = shared <= overlap * (bitsets.sizes(rows[1:]) * bitsets.sizes(columns[1:]))
+            kept = ~overlaps_too_much(shared, bitsets.sizes(rows[1:]) * bitsets.sizes(columns[1:]), overlap)
         rows, columns = rows[1:][kept], columns[1:][kept]
 
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 import gbic_cli
 from gbic_cli import InputError
-from gbic_cli.mining import filtering
+from gbic_cli.mining import bitsets, filtering
+from gbic_cli.mining.selection import dissimilar
 
 DATA = pd.DataFrame(np.zeros((6, 5)), ["TP53", "=1+1", 'a "b", c', "é", "E", "F"], list("vwxyz"))
 members = st.sets(st.integers(0, 4)).map(sorted)
@@ -31,6 +32,16 @@ def test_overlap_and_top_equal_brute_force(found, percent, top):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(filtering, "BATCH", 3)
         assert listed(gbic_cli.filter(np.zeros((6, 6)), found, overlap=f"{percent}%", top=top)) == kept[:top]
+
+
+@pytest.mark.parametrize(("overlap", "count"), [(0.58, 2), (0.57, 1)])
+def test_bimax_and_filter_agree_at_the_limit(overlap, count):
+    blocks = [(range(50), [0]), (range(21, 71), [0])]  # They share 29 of 50 cells, and 0.58 × 50 is under 29 in floats.
+    assert len(gbic_cli.filter(np.zeros((71, 1)), blocks, overlap=overlap)) == count
+    rows, columns = (
+        bitsets.pack(np.array([np.isin(range(71), each) for each in axis])) for axis in zip(*blocks, strict=True)
+    )
+    assert len(list(dissimilar(rows, columns, overlap))) == count
 
 
 def test_sizes_and_significance():
