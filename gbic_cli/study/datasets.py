@@ -55,7 +55,7 @@ class RunInput:
         """Return the matrix, which the caller may change."""
         if not self.stamp or self.stamp[0] > MAX_KEPT_BYTES:
             return read_matrix(self.data, **self.reading)
-        kept = _last_matrix(self)
+        kept = _last_matrix(self, self.placeholders["alphabet"])
         return replace(kept, values=kept.values.copy())
 
 
@@ -97,7 +97,8 @@ def generated_datasets(plan: Plan, folder: Path) -> Iterator[Dataset]:
 
 
 @lru_cache(1)
-def _last_matrix(dataset: RunInput) -> Matrix:
+def _last_matrix(dataset: RunInput, alphabet: object) -> Matrix:
+    """Read a matrix anew also if only its `alphabet` differs, which a file beside it may give."""
     return read_matrix(dataset.data, **dataset.reading)
 
 

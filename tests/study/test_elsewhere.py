@@ -209,6 +209,17 @@ def test_a_command_gets_the_matrix_as_it_was_read_with_its_symbols(study, listed
     assert json.loads(header)["#DatasetAlphabet"] == ["high", "low"]
 
 
+@posix
+def test_another_order_of_a_listed_matrixs_symbols_makes_its_runs_out_of_date(study, listed, no_summary):
+    save(study.folder / "levels.tsv", "X\ty0\ty1\nx0\tlow\thigh\nx1\thigh\tlow\n")
+    header = {"#DatasetRows": 2, "#DatasetColumns": 2, "#DatasetNumericColumns": 0, "#DatasetSymbolicColumns": 2}
+    for alphabet in (["high", "low"], ["low", "high"]):
+        save(study.folder / "levels.tsv.header.json", header | {"#DatasetAlphabet": alphabet})
+        command = ["sh", "-c", "cat {data}.header.json >&2; echo []"]
+        (log,) = listed([{"data": "levels.tsv"}], {"a": {"command": command}}).logs
+        assert json.loads(log)["#DatasetAlphabet"] == alphabet
+
+
 def test_a_listed_dataset_takes_every_option_for_reading():
     assert MatrixOptions.__annotations__.keys() <= spec_schema()["properties"]["datasets"]["items"]["properties"].keys()
 
