@@ -103,8 +103,8 @@ def line_tests(
     rows, columns = _numbers(factors.rows), _numbers(factors.columns)
     if factors.scales:
         shifts = factors.rows.steps * (unit / 10**factors.rows.places)
-        row_test = OnLine(0 * columns, columns, stride / 2, shifted=True)
-        return row_test, OnLine(shifts, _numbers(factors.scales), stride / 2)
+        scales = _numbers(factors.scales)
+        return OnLine(0 * columns, columns, stride / 2, shifted=True), OnLine(shifts, scales, stride / 2)
     return OnLine(0 * columns, columns, stride / 2), OnLine(0 * rows, rows, stride / 2)
 
 

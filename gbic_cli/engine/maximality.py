@@ -213,7 +213,7 @@ class _Pass:
             down, across, _values = map(np.concatenate, zip(*changes, strict=True))
             changed = np.zeros(codes.shape[::-1], np.bool_)
             changed[across, down] = True
-            touched = ((target, changed[target.spanned].any(axis=0).nonzero()[0]) for target in targets)
+            touched = ((target, np.flatnonzero(changed[target.spanned].any(axis=0))) for target in targets)
             suspects = {target: rows for target, rows in touched if len(rows)}
         busy = {target.id for target in suspects}
         self.stuck |= busy
