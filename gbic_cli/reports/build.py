@@ -40,10 +40,9 @@ def write_report(
         if len(listed) == 1 and not datasets and not (path / RESULTS_NAME).is_file():
             path = path / listed[0].id
     if (path / MANIFEST).is_file() or (path / STUDY_RECORD).is_file():
-        if biclusters is not None or found is not None:
-            raise InputError(
-                f"{path} holds several datasets or a study. For --biclusters and --found, name one dataset"
-            )
+        given = {"biclusters": biclusters, "found": found, **bicluster_options, **matrix_options}
+        if unused := [f"--{name.replace('_', '-')}" for name, value in given.items() if value is not None]:
+            raise InputError(f"{path} holds several datasets or a study. For {' and '.join(unused)}, name one dataset")
         from gbic_cli.reports.suite import describe_suite
 
         head = f'<meta name="gbic-drawn-from" content="{suite_digest(path)}">'

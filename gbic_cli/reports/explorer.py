@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import to_hex
 
-from gbic_cli.measures.external import matches
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.text import counted
 from gbic_cli.plots.colours import ColourScale, symbol_colours
@@ -93,6 +92,8 @@ def _paired(
 
     The table names a bicluster by its number, where the found ones count on from the planted ones.
     """
+    from gbic_cli.measures.external import matches
+
     if not planted:
         return list(found[:max_listed]), None
     pairs = matches(planted, found)

@@ -182,6 +182,7 @@ def test_gbic_files_show_what_they_delivered(reference_data, tmp_path):
         ([".."], "is no dataset, suite or study. Name one"),
         ([".", "--dataset", FIRST[:-1] + "9"], f"such as {FIRST[:-1]}"),
         ([".", "--found", "results.tsv"], "name one dataset"),
+        ([".", "--transpose"], "For --transpose, name one dataset"),
         ([".", "-o", "results.tsv"], "ends in .html"),
     ],
 )

@@ -1,7 +1,6 @@
 """Force-directed placement of discs: springs between all pairs (after Kamada and Kawai), then removal of overlaps."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import connected_components, shortest_path
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
@@ -53,6 +52,8 @@ def place_by_distance(distances: Floats, radii: Floats) -> Floats:
 
 def on_lattice(points: Floats) -> Floats:
     """Move the points as little as possible to places 1 apart, which leaves each the most room on a page."""
+    from scipy.optimize import linear_sum_assignment
+
     places = len(points) * SPARE_PLACES
     across = int(np.ceil(np.sqrt(places * 1.2)))
     down, right = np.divmod(np.arange(across * int(np.ceil(places / across))), across)

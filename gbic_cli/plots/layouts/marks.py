@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gbic_cli.measures.external import matches
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.types import Ints
 from gbic_cli.plots.layouts import ordering
@@ -74,6 +73,10 @@ def _partners(
     planted: Sequence[Bicluster], found: Sequence[Bicluster]
 ) -> tuple[list[Bicluster | None], list[Bicluster]]:
     """Return each planted bicluster's match, as `gbic score --matches` pairs them, and the found ones left over."""
+    if not found:  # Loading the optimiser would take a fifth of a small plot's time.
+        return [None] * len(planted), []
+    from gbic_cli.measures.external import matches
+
     indices = [pair["found_index"] for pair in matches(planted, found)]
     partners = [None if index is None else found[index] for index in indices[: len(planted)]]
     return partners, [found[index] for index in indices[len(planted) :]]
