@@ -38,6 +38,8 @@ MIN_NAMES, NAMES_SHARE = 10, 0.5
 _CHUNKS_FOR_TYPES = 16
 # One thread finds the cells, and it keeps no more than these busy with parsing them.
 _MAX_THREADS = 6
+# More than the arrays that a thread makes of one chunk.
+_WORKING_BYTES = 1 << 23
 
 
 def open_delimited(path: Path, kind: str, dialect: TableDialect, types: ColumnTypes | None = None) -> MatrixSource:
@@ -83,6 +85,8 @@ class Table:
         yield from map(block, islice(chunks, SMALL_CHUNKS))  # A small table is read sooner than threads start.
         if (following := next(chunks, None)) is None:
             return
+        # Once glibc has freed a block this large, it keeps a chunk's memory for the next, and claims no fresh pages.
+        np.empty(_WORKING_BYTES, np.uint8)
         threads, waiting = min(available_cores(), _MAX_THREADS), deque[Future[Block]]()
         with ThreadPoolExecutor(threads) as pool:
             for rows in chain([following], chunks):
