@@ -197,6 +197,19 @@ def test_every_format_that_we_write(tmp_path, monkeypatch, dataset):
         assert len(list(stream_matrix(path))) > 1
 
 
+@pytest.mark.parametrize("last", ["Total", "__no_feature"])
+def test_no_label_of_a_generated_matrix_has_a_meaning(tmp_path, last):
+    rows, columns = ["EWEIGHT", '#a "b"', *"cdefghijk", last], ["NAME", "GWEIGHT", "Length", "4", "5"]
+    pd.DataFrame(np.arange(60).reshape(12, 5), rows, columns).to_parquet(tmp_path / "real.parquet")
+    planted = {"count": 1, "rows": 3, "columns": 3}
+    data = gbic_cli.generate({"dataset": {"file": str(tmp_path / "real.parquet")}, "biclusters": planted})
+    data.write(tmp_path, "d")
+    matrix = read_matrix(tmp_path / "d_data.tsv")
+    assert_array_equal(matrix.values, data.values)
+    assert (matrix.row_labels, matrix.column_labels) == (rows, columns)
+    assert read_matrix(tmp_path / "d_data.tsv", drop_column="NAME").column_labels == columns[1:]
+
+
 def test_the_schema_offers_the_formats_of_the_table():
     schema = json.loads((SCHEMAS / "spec.schema.json").read_text(encoding="utf-8"))
     assert sorted(schema["$defs"]["format"]["enum"]) == sorted(MATRIX_FORMATS)

@@ -10,7 +10,9 @@ from pathlib import Path
 from gbic_cli.formats.matrices import doubts
 from gbic_cli.formats.matrices.cells import INTEGER, MISSING, is_number, is_text
 from gbic_cli.formats.matrices.columns import Columns, choose_columns
+from gbic_cli.formats.matrices.source import DefaultLabels
 from gbic_cli.formats.text import LineChunk, split_line
+from gbic_cli.formats.triplet import truth_beside
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix_options import MatrixOptions, listed
 from gbic_cli.model.text import counted, quoted
@@ -57,6 +59,7 @@ class TableDialect:
     padding_fields: Sequence[int] = ()
     decimal_mark: str = "."
     missing: frozenset[str] = MISSING
+    may_have_summaries: bool = True  # Rows such as `Total` or `__no_feature`, which are no data.
 
 
 def missing_words(options: MatrixOptions) -> frozenset[str]:
@@ -68,6 +71,31 @@ def common_separator(lines: Sequence[str], candidates: str, default: str) -> str
     counts = [sum(candidate in line for line in lines) for candidate in candidates]
     ranks = [(2 * count > len(lines), count > 0) for count in counts]
     return candidates[ranks.index(max(ranks))] if any(counts) else default
+
+
+def generated_dialect(path: Path, chunks: Chunks, top: dict[int, str], options: MatrixOptions) -> TableDialect | None:
+    """Give the dialect of a triplet's matrix that is still as it was written, and None for any other table.
+
+    Under `id` it has the labels of a real matrix, and none of them has a meaning of its own.
+    """
+    names = split_line(top.get(1, ""), "\t")
+    as_written = names == ["X", *DefaultLabels.of("y", len(names) - 1)] or (names[0] == "id" and all(names))
+    overruled = options.get("long") or False in (options.get("header"), options.get("row_labels"))
+    if overruled or not as_written or {line.count("\t") for line in top.values()} != {len(names) - 1}:
+        return None
+    if len(names) == 1 or not truth_beside(path):
+        return None
+    columns = choose_columns(path, names, 0, range(1, len(names)), options)
+    rows = [split_line(line, "\t") for number, line in top.items() if number > 1 and "," in line]
+    return TableDialect(
+        body=lambda: _after_line(chunks(), 1),
+        separator="\t",
+        names=names,
+        columns=columns,
+        decimal_mark=decimal_mark(path, [cell for row in rows for cell in row[1:SAMPLE_CELLS]], "\t"),
+        missing=missing_words(options),
+        may_have_summaries=names[0] == "X",
+    )
 
 
 def detect_dialect(path: Path, chunks: Chunks, top: dict[int, str], options: MatrixOptions) -> TableDialect:

@@ -38,7 +38,7 @@ def row_chunks(path: Path, dialect: TableDialect, left_out: list[str]) -> Iterat
             last = rows
             yield rows
     left_out[:] = [*dialect.columns.left_out, *leaving_out("summary row", tidier.unassigned)]
-    if last and last.labels[-1].lower() in _TOTALS:
+    if dialect.may_have_summaries and last and last.labels[-1].lower() in _TOTALS:
         raise InputError(
             f"{path}, line {last.numbers[-1]}: the last row, {quoted(last.labels[-1])}, looks like the sum of the "
             "others. Delete it, or rename it if it is data"
@@ -68,7 +68,7 @@ def _as_written(chunk: LineChunk, dialect: TableDialect) -> RowChunk | None:
     names = [*map(str.strip, names)]
     if not all(names) and any(_is_blank(line, separator) for _, line in chunk.lines()):
         return None
-    if b"_" in text:
+    if dialect.may_have_summaries and b"_" in text:
         first = [cell.strip('" ') for cell in cells.texts(0)] if label_field else []
         if not _UNASSIGNED_READS.isdisjoint(names + first):
             return None
@@ -93,7 +93,8 @@ class _Tidier:
             if self._is_row(number, line):
                 cells = self._split(line, f"{self.path}, line {number}")
                 label = "" if label_field is None else cells[label_field]
-                if names := _UNASSIGNED_READS.intersection((label, cells[0] if label_field else "")):
+                names = _UNASSIGNED_READS.intersection((label, cells[0] if label_field else ""))
+                if names and self.dialect.may_have_summaries:
                     self.unassigned.append(quoted(min(names)))
                     continue
                 numbers.append(number)

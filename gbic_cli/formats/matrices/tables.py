@@ -9,7 +9,7 @@ from typing import Any
 
 from gbic_cli.formats.matrices.columns import choose_one
 from gbic_cli.formats.matrices.delimited import open_delimited
-from gbic_cli.formats.matrices.dialect import Chunks, detect_dialect, first_lines
+from gbic_cli.formats.matrices.dialect import Chunks, detect_dialect, first_lines, generated_dialect
 from gbic_cli.formats.matrices.expression_tables import open_expression_table
 from gbic_cli.formats.matrices.long_table import open_long
 from gbic_cli.formats.matrices.source import MatrixSource
@@ -57,9 +57,10 @@ def _open_lines(path: Path, chunks: Chunks, options: MatrixOptions) -> MatrixSou
     top = first_lines(path, lines)
     if all(re.match(r"\d+::\d+::", line) for line in top.values()):  # MovieLens separates its ratings so.
         return _open_lines(path, lambda: (LineChunk(at, text.replace(b"::", b"\t")) for at, text in chunks()), options)
-    if source := open_expression_table(path, lines, top, options):
+    dialect = generated_dialect(path, chunks, top, options)
+    if dialect is None and (source := open_expression_table(path, lines, top, options)):
         return source
-    dialect = detect_dialect(path, chunks, top, options)
+    dialect = dialect or detect_dialect(path, chunks, top, options)
     if options.get("long"):
         return open_long(path, dialect, options.get("header"))
     parts = ["a header"] * dialect.has_header + ["row labels"] * (dialect.columns.label is not None)
