@@ -1,5 +1,7 @@
 """`dataset.file`: a background whose cells are those of a real matrix."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,13 +24,13 @@ class RealCells:
         assert background.file
         self._column_type, self._matrix, self._shuffle = column_type, background.file.matrix, background.shuffle
         shuffled = {"columns": _shuffled_columns, "cells": _shuffled_cells}.get(self._shuffle or "")
-        self._shuffled = shuffled(self._matrix, make_rng) if shuffled else None
+        self._shuffled = shuffled(self._matrix, column_type, make_rng) if shuffled else None
 
     def codes(self, rows: range, places: Ints | None, rng: Rng) -> Ints:
         """Return the codes of these rows, end to end."""
-        start, stop = rows.start, rows.stop
-        values = self._matrix.rows(start, stop) if self._shuffled is None else self._shuffled[start:stop]
-        codes = real_codes(values, self._column_type)
+        if self._shuffled is not None:
+            return self._shuffled[rows.start : rows.stop].astype(np.int64, order="C").reshape(-1)
+        codes = real_codes(self._matrix.rows(rows.start, rows.stop), self._column_type)
         for row in codes if self._shuffle == "rows" else ():
             rng.shuffle(row)
         return codes.reshape(-1)
@@ -42,34 +44,43 @@ def real_codes(values: Floats, column_type: ColumnType) -> Ints:
     return np.fmin(steps, column_type.size, out=steps).astype(np.int64)  # NaN takes the code of a missing cell.
 
 
-def _shuffled_columns(matrix: RealMatrix, make_rng: MakeRng) -> Floats:
-    columns, rng = matrix.copy(transposed=True), make_rng(Stage.SHUFFLE)
-    for column in columns:
-        rng.shuffle(column)
+def _blocks(matrix: RealMatrix) -> Iterator[tuple[int, int]]:
+    height, step = matrix.shape[0], max(1, PILE_CELLS // matrix.shape[1])
+    return ((start, min(start + step, height)) for start in range(0, height, step))
+
+
+def _shuffle_each(lines: Iterable[Ints], rng: Rng) -> None:
+    for line in lines:
+        rng.shuffle(wide := line.astype(np.int64))  # NumPy swaps items of this size the quickest.
+        line[:] = wide
+
+
+def _shuffled_columns(matrix: RealMatrix, column_type: ColumnType, make_rng: MakeRng) -> Ints:
+    columns = matrix.scratch(np.min_scalar_type(column_type.size)).reshape(matrix.shape[::-1])
+    for start, stop in _blocks(matrix):
+        columns[:, start:stop] = real_codes(matrix.rows(start, stop), column_type).T
+    _shuffle_each(columns, make_rng(Stage.SHUFFLE))
     return columns.T
 
 
-def _shuffled_cells(matrix: RealMatrix, make_rng: MakeRng) -> Floats:
+def _shuffled_cells(matrix: RealMatrix, column_type: ColumnType, make_rng: MakeRng) -> Ints:
     """Deal the cells to random piles and shuffle each. That makes every order as likely, with no jumps about a disk."""
-    (height, width), cells = matrix.shape, matrix.copy(transposed=False).reshape(-1)
-    piles, step = min(MAX_PILES, -(-len(cells) // PILE_CELLS)), max(1, PILE_CELLS // width)
+    cells = matrix.scratch(np.min_scalar_type(column_type.size))
+    piles = min(MAX_PILES, -(-len(cells) // PILE_CELLS))
 
-    def lots(start: int) -> NDArray[np.uint16]:
-        return make_rng(Stage.SHUFFLE, start).below(piles, min(step, height - start) * width).astype(np.uint16)
+    def lots(start: int, stop: int) -> NDArray[np.uint16]:
+        return make_rng(Stage.SHUFFLE, start).below(piles, (stop - start) * matrix.shape[1]).astype(np.uint16)
 
-    starts = range(0, height, step)
-    sizes = sum((np.bincount(lots(start), minlength=piles) for start in starts), np.zeros(piles, np.int64))
+    sizes = sum((np.bincount(lots(*block), minlength=piles) for block in _blocks(matrix)), np.zeros(piles, np.int64))
     ends = sizes.cumsum() - sizes
-    for start in starts:
-        dealt = lots(start)
+    for block in _blocks(matrix):
+        dealt = lots(*block)
         counts = np.bincount(dealt, minlength=piles)
         ends += counts
         places = (ends - counts.cumsum()).repeat(counts) + np.arange(len(dealt))
-        cells[places] = matrix.rows(start, min(start + step, height)).take(dealt.argsort(kind="stable"))
-    rng = make_rng(Stage.SHUFFLE)
-    for pile in np.split(cells, ends[:-1]):
-        rng.shuffle(pile)
-    return cells.reshape(height, width)
+        cells[places] = real_codes(matrix.rows(*block), column_type).take(dealt.argsort(kind="stable"))
+    _shuffle_each(np.split(cells, ends[:-1]), make_rng(Stage.SHUFFLE))
+    return cells.reshape(matrix.shape)
 
 
 def file_cdf(file: DataFile, decimals: int) -> Cdf:

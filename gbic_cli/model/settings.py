@@ -17,7 +17,9 @@ from gbic_cli.model.patterns import BY_PAIR
 from gbic_cli.model.record import Record
 
 if TYPE_CHECKING:
-    from gbic_cli.model.types import Floats
+    from numpy.typing import DTypeLike
+
+    from gbic_cli.model.types import Floats, Ints
 
 REVISION = 2  # The generator's latest. engine/revision.py says which datasets are still of an earlier one.
 
@@ -67,8 +69,8 @@ class RealMatrix(Protocol):
     def rows(self, start: int, stop: int) -> "Floats":
         """Return the values of these rows, which must not be changed."""
 
-    def copy(self, transposed: bool) -> "Floats":
-        """Return all values, in an array that may be changed and that is kept on disk."""
+    def scratch(self, dtype: "DTypeLike") -> "Ints":
+        """Return a new flat array with an integer of this type for each cell, which is kept on disk."""
 
 
 class DataFile(Record):

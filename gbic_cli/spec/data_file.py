@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,24 @@ ReadFile = Callable[[Path, tuple[tuple[str, Any], ...], bool], DataFile]
 KEY = "dataset.file"
 MAX_DECIMALS = 6  # The most that a spec allows. Values with more are rounded.
 MIN_STEPS = 100  # Values that six decimals round to fewer steps than this have lost most of what told them apart.
+
+
+def reading_once(read_file: ReadFile) -> ReadFile:
+    """Return a reader that hashes and reads a file once for all the points of a grid, even if it is refused."""
+
+    @cache
+    def outcome(*arguments: Any) -> DataFile | InputError:
+        try:
+            return read_file(*arguments)
+        except InputError as refusal:
+            return refusal
+
+    def read(*arguments: Any) -> DataFile:
+        if isinstance(file := outcome(*arguments), InputError):
+            raise file
+        return file
+
+    return read
 
 
 def read_named(given: str | Document, place: str, read_file: ReadFile) -> DataFile:

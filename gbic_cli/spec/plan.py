@@ -14,7 +14,7 @@ from gbic_cli.model.errors import Infeasible, InputError
 from gbic_cli.model.settings import Settings
 from gbic_cli.model.text import counted
 from gbic_cli.spec.axes import Axis, Level, check_crossing, check_not_undone, read_axes, safe_name
-from gbic_cli.spec.data_file import ReadFile
+from gbic_cli.spec.data_file import ReadFile, reading_once
 from gbic_cli.spec.describe import fingerprint
 from gbic_cli.spec.errors import Faults, YamlScalar, place_of, suggestion
 from gbic_cli.spec.merging import Document, joined, merged, nested
@@ -223,7 +223,7 @@ def _grid_points(
     faults: Faults,
     read_file: ReadFile,
 ) -> Iterator[GridPoint | None]:
-    at_rest = dict.fromkeys(axis.name for axis in axes)
+    at_rest, read_file = dict.fromkeys(axis.name for axis in axes), reading_once(read_file)
     for levels in combinations:
         patched = merged(document, joined(level.patch for level in levels))
         if settings := settings_of(patched, formats, faults, "/".join(level.folder for level in levels), read_file):

@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from gbic_cli.engine.codes import MAX_STEPS
 from gbic_cli.formats.safe_write import sha256_of
 from gbic_cli.model.errors import GbicError, InputError
 from gbic_cli.model.settings import DataFile
 from gbic_cli.model.text import quoted
-from gbic_cli.model.types import Floats
+from gbic_cli.model.types import Floats, Ints, keep_freed_memory
 from gbic_cli.spec.data_file import MAX_DECIMALS
 
 Options = tuple[tuple[str, Any], ...]
@@ -64,8 +65,9 @@ class SpooledMatrix:
                 present += int(np.count_nonzero(block.values == block.values))
                 least, greatest = (end.reduce(block.values, axis=None) for end in (np.fmin, np.fmax))
                 self.range = float(np.fmin(self.range[0], least)), float(np.fmax(self.range[1], greatest))
-                yield block.values
+                yield np.ascontiguousarray(block.values, np.float64)
 
+        keep_freed_memory()
         self._file = _spooled(values())
         weakref.finalize(self, self._file.close)
         if not present:
@@ -87,21 +89,17 @@ class SpooledMatrix:
         width = self.shape[1]
         return np.asarray(np.memmap(self._file, np.float64, "r", 8 * start * width, (stop - start, width)))
 
-    def copy(self, transposed: bool) -> Floats:
+    def scratch(self, dtype: DTypeLike) -> Ints:
         """Map a second temporary file. It is written first, since a full disk would crash a write to the map."""
-        with _spooled(self._blocks()) as file:
-            values = np.asarray(np.memmap(file, np.float64, "r+", shape=self.shape[:: -1 if transposed else 1]))
-        start = 0
-        for block in self._blocks() if transposed else ():
-            values[:, start : (start := start + len(block))] = block.T
-        return values
-
-    def _blocks(self) -> Iterator[Floats]:
-        height, step = self.shape[0], max(1, BLOCK_CELLS // self.shape[1])
-        return (self.rows(start, min(start + step, height)) for start in range(0, height, step))
+        cells = math.prod(self.shape)
+        zeros = np.zeros(BLOCK_CELLS, dtype)
+        with _spooled(zeros[: cells - start] for start in range(0, cells, BLOCK_CELLS)) as file:
+            return np.asarray(np.memmap(file, dtype, "r+", shape=cells))
 
     def _numbers(self) -> Iterator[Floats]:
-        return (block[block == block] if self.has_missing else block.reshape(-1) for block in self._blocks())
+        height, step = self.shape[0], max(1, BLOCK_CELLS // self.shape[1])
+        blocks = (self.rows(start, min(start + step, height)) for start in range(0, height, step))
+        return (block[block == block] if self.has_missing else block.reshape(-1) for block in blocks)
 
     def _sample(self, present: int) -> Floats:
         """Return the ascending values of evenly spaced cells. Their spacing comes to every column in turn."""
@@ -141,13 +139,13 @@ def _stamp(path: Path) -> Stamp:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _spooled(blocks: Iterable[Floats]) -> IO[bytes]:
+def _spooled(blocks: Iterable[NDArray[Any]]) -> IO[bytes]:
     """Write blocks of values to a temporary file, which goes when it is closed and no longer mapped."""
     file = tempfile.TemporaryFile()  # noqa: SIM115
     try:
         for block in blocks:
             try:
-                file.write(np.ascontiguousarray(block, np.float64).data)
+                file.write(block.data)
                 file.flush()
             except OSError as error:
                 where = f"cannot write a copy of dataset.file in {tempfile.gettempdir()}: {error.strerror}"

@@ -137,7 +137,8 @@ def test_verify_compares_an_effects_background_with_the_file(real, tmp_path, shu
 def test_a_large_file_is_never_held_whole(gbic, tmp_path, monkeypatch, shuffle, axis):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("gbic_cli.formats.matrices.source.BLOCK_CELLS", 2**16)
-    monkeypatch.setattr("gbic_cli.suite.job.keep_freed_memory", lambda: None)
+    for module in ("job", "data_file"):
+        monkeypatch.setattr(f"gbic_cli.suite.{module}.keep_freed_memory", lambda: None)
     values = np.random.default_rng(0).integers(0, 9, (1500, 2000), np.int8)
     np.save("real.npy", values)
     spec = spec_on({"file": "real.npy", "shuffle": shuffle}, {"count": 0}, output={"formats": ["npy"]})
@@ -186,6 +187,15 @@ def test_a_worker_refuses_a_file_that_changed_since_the_plan_but_not_one_that_wa
     (real + 1).to_csv(path, quoting=2)
     with pytest.raises(gbic_cli.InputError, match="changed while gbic was using it"):
         pickle.loads(sent)
+
+
+@pytest.mark.parametrize("status", [0, 2])
+def test_a_grid_hashes_its_file_once(gbic, real, tmp_path, monkeypatch, status):
+    hashed = []
+    monkeypatch.setattr("gbic_cli.suite.data_file.sha256_of", lambda path: hashed.append(path) or "a" * 64)
+    real.rename({"gene 1": "gene 0"} if status else {}).to_csv("real.csv", quoting=2)
+    (tmp_path / "x.yaml").write_text(json.dumps(spec_on(grid={"seed": [1, 2, 3]})))
+    assert gbic("validate", "x.yaml").status == status and len(hashed) == 1
 
 
 def test_an_effect_is_judged_by_the_whole_of_a_sorted_file(tmp_path, monkeypatch):
