@@ -7,7 +7,7 @@ import numpy as np
 from gbic_cli.measures.membership import Classes, runs
 
 SECOND = 1 << 24  # Two counts of biclusters are packed into one number: the first, plus SECOND times the second.
-AT_ONCE = 1 << 18  # So many cells fit in the processor's cache.
+AT_ONCE = 1 << 18  # Entries of a temporary array, which keeps it in the processor's cache.
 MAX_CROSSINGS = 1 << 23  # Bounds the memory that CSI spends on them to some hundreds of megabytes.
 
 
@@ -45,4 +45,5 @@ def cover_of(rows: Classes, columns: Classes, is_truth: Any) -> Cover:
         if (count := count + len(at)) <= MAX_CROSSINGS:
             row = np.repeat(np.arange(run.start, run.stop), np.diff(at.searchsorted(layers.indptr)))
             crossings.append(np.array([row, layers.indices[at], found[at] + truth[at]], np.int32))
-    return Cover(*sums.tolist(), np.hstack(crossings) if count <= MAX_CROSSINGS else None)
+    found, truth, both, least = sums.tolist()
+    return Cover(found, truth, both, least, np.hstack(crossings) if count <= MAX_CROSSINGS else None)

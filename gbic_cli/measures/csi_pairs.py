@@ -32,7 +32,7 @@ def shared_pairs(rows: Classes, columns: Classes, is_reference: Any) -> float | 
     """Sum over ordered pairs, a cell with itself included. Return None if that would take more than MAX_WORK."""
     keys, units = fingerprints(len(is_reference)), np.where(is_reference, SECOND, 1)
     rows_of, columns_of = rows.holders.T.tocsr(), columns.holders.T.tocsr()
-    references = np.flatnonzero(is_reference)
+    references = np.flatnonzero(is_reference).tolist()
     further, total, work = ~is_reference, 0.0, 0.0
     for done, reference in enumerate(references):
         its_rows, its_columns = _entries(rows_of, reference), _entries(columns_of, reference)

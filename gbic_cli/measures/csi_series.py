@@ -30,16 +30,18 @@ def higher_terms(rows: Classes, columns: Classes, crossings: Any, found: int) ->
     count = rows.holders.shape[1]
     if crossings is None or crossings[2].sum() > MAX_MEAN_DEPTH * crossings.shape[1] or found * count**2 > MAX_KEY:
         return None
-    parts = zip(*_entries(rows, columns, *crossings[:2], found), strict=True)
+    parts = zip(*_entries(rows, columns, crossings[0], crossings[1], found), strict=True)
     holder, later, sizes, within = (np.concatenate(each) for each in parts)
     firsts = np.flatnonzero((holder < found) & (later > 1))
     sets = np.bincount(holder[firsts], np.exp2(later[firsts], dtype=np.float64))
     if sets.max() > MAX_SETS:
         return None
     total = within.sum()
+    # Sets are grown from their first bicluster, which is a found one, for a few such biclusters at a time.
     firsts = np.sort(holder[firsts] * np.int64(len(holder)) + firsts)
     for run in runs(sets, AT_ONCE):
         start, stop = firsts.searchsorted([run.start * len(holder), run.stop * len(holder)])
+        # A set stands once for each crossing that it lies in: `key` names the set, and `at` is its last entry there.
         key, at = np.divmod(firsts[start:stop], len(holder))
         in_found, size = np.ones(len(at), np.int8), 1
         while len(at):
@@ -60,7 +62,8 @@ def _entries(rows: Classes, columns: Classes, row: Any, column: Any, found: int)
     A part has each entry's bicluster, the number of entries after it in its crossing, and that crossing's cells. Last
     comes the sum of the terms for the pairs of cells within one crossing, which is min(nF, nT) − nF nT for each.
     """
-    for run in runs(np.bincount(row, np.diff(columns.holders.indptr)[column]) + rows.holders.shape[1] / 8, AT_ONCE):
+    candidates = np.bincount(row, np.diff(columns.holders.indptr)[column])
+    for run in runs(candidates + rows.holders.shape[1] / 8, AT_ONCE):  # The dense table has bytes, not words.
         some = slice(*row.searchsorted(np.array([run.start, run.stop], row.dtype)))
         held = common_holders(columns.holders, column[some], rows.holders[run].toarray(), row[some] - run.start)
         sizes, depths = rows.sizes.take(row[some]) * columns.sizes.take(column[some]), np.diff(held.indptr)

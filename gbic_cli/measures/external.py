@@ -15,7 +15,7 @@ from scipy.optimize import linear_sum_assignment
 from gbic_cli.measures.cover import AT_ONCE, SECOND, Cover, cover_of
 from gbic_cli.measures.csi_pairs import shared_pairs
 from gbic_cli.measures.csi_series import higher_terms
-from gbic_cli.measures.membership import Sparse, classes_of, runs
+from gbic_cli.measures.membership import classes_of, runs
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.columns import EXTERNAL_MEASURES
 from gbic_cli.model.errors import InputError
@@ -107,12 +107,12 @@ class _AxisOverlaps:
 
     @cached_property
     def shared(self) -> Any:
-        found: Sparse = self.classes.holders[:, : self._split].T.tocsr().astype(np.int32)
-        truth: Sparse = self.classes.holders[:, self._split :].astype(np.int32)
-        found.data *= self.classes.sizes[found.indices].astype(np.int32)
-        shared = np.empty((found.shape[0], truth.shape[1]), np.int32)
+        holders, sizes = self.classes
+        weighted, truth = holders.T.tocsr(), holders[:, self._split :]
+        weighted.data = sizes.astype(np.int32)[weighted.indices]
+        shared = np.empty((self._split, truth.shape[1]), np.int32)
         for run in runs(np.full(len(shared), shared.shape[1]), AT_ONCE):
-            shared[run] = (found[run] @ truth).toarray()
+            shared[run] = (weighted[run] @ truth).toarray()
         return shared
 
     @cached_property

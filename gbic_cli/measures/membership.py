@@ -25,13 +25,12 @@ def fingerprints(count: int) -> NDArray[np.uint64]:
     return np.random.PCG64(0).random_raw(count)
 
 
-def merge_equal(keys: Any, weights: Any = None) -> tuple[Ints, Floats]:
+def merge_equal(keys: Any, weights: Floats) -> tuple[Ints, Floats]:
     """Return one position for each distinct key, and the key's total weight."""
     order = np.argsort(keys)
     ranked = keys[order]
     starts = np.flatnonzero(np.concatenate(([True], ranked[1:] != ranked[:-1]))[: len(keys)])
-    weights = np.ones(len(keys)) if weights is None else weights[order]
-    return order[starts], np.add.reduceat(weights, starts)
+    return order[starts], np.add.reduceat(weights[order], starts)
 
 
 class Classes(NamedTuple):
@@ -49,7 +48,7 @@ def classes_of(members: Sequence[Ints]) -> Classes:
     starts = np.cumsum([0, *map(len, members)], dtype=np.int32)
     parts = np.ones(len(flat), dtype=bool), flat.astype(np.int32), starts
     by_position = csr_array(parts, shape=(len(members), flat.max(initial=0) + 1)).T.tocsr()
-    chosen, sizes = merge_equal(by_position @ fingerprints(len(members)))
+    chosen, sizes = merge_equal(by_position @ fingerprints(len(members)), np.ones(by_position.shape[0]))
     return Classes(by_position[chosen], sizes)
 
 

@@ -99,6 +99,12 @@ def without_overlap(biclusters: Sequence[Bicluster], share: float | Fraction) ->
     from gbic_cli.measures.membership import membership
 
     by_axis = [each.rows for each in biclusters], [each.columns for each in biclusters]
+    if any(each.lags is not None for each in biclusters):  # They are no rectangles, so their cells form one axis.
+        flat = [
+            (rows.astype(np.int64) << 32 | columns).ravel() for rows, columns in (each.index for each in biclusters)
+        ]
+        used = np.unique(np.concatenate(flat))
+        by_axis = [used.searchsorted(each) for each in flat], [np.zeros(1, np.int64)] * len(flat)
     held = [membership(lists, max((each[-1] for each in lists if len(each)), default=0) + 1) for lists in by_axis]
     first, second = sorted(held, key=lambda table: (table.sum(axis=0) ** 2.0).sum())  # Fewer pairs meet on the first.
     cells = np.array([each.cells for each in biclusters])

@@ -44,6 +44,12 @@ def test_bimax_and_filter_agree_at_the_limit(overlap, count):
     assert len(list(dissimilar(rows, columns, overlap))) == count
 
 
+@pytest.mark.parametrize(("overlap", "count"), [(0.3, 1), (0.4, 2)])
+def test_lagged_biclusters_overlap_by_the_cells_that_they_hold(overlap, count):
+    found = [{"rows": [0, 1, 2], "columns": [0, 1], "lags": [0, 3, 3]}, {"rows": [0, 1, 2], "columns": [0, 1]}]
+    assert len(gbic_cli.filter(DATA, found, overlap=overlap)) == count
+
+
 def test_sizes_and_significance():
     planted = {"count": 1, "rows": 20, "columns": 6, "patterns": ["additive"]}
     dataset = gbic_cli.generate({"dataset": {"rows": 100, "columns": 20}, "biclusters": planted})
