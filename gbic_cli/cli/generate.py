@@ -52,7 +52,7 @@ def init(
     template, path = Path(__file__).with_name("starter.yaml"), Path(name)
     if name in shipped_names():
         template, path = SPECS / f"{name}.yaml", Path(name.replace("/", "-"))
-    if path.suffix not in SUFFIXES:
+    if path.suffix.lower() not in SUFFIXES:
         path = Path(f"{path}.yaml")
     for_editors = f"# yaml-language-server: $schema={(SCHEMAS / 'editor.schema.json').resolve().as_uri()}\n"
     if path.exists() and not force:
@@ -148,12 +148,12 @@ def plan(
             cell, folder = dataset.cell, (out / whole.name / dataset.id).as_posix()
             total += (size := dataset_bytes(cell, whole.formats))
             entry = {"id": dataset.id, "parameters": cell.parameters, "replicate": dataset.replicate, "files": files}
-            listed.append(json.dumps(entry | {"folder": folder, "estimated_bytes": size}))
+            listed.append(entry | {"folder": folder, "estimated_bytes": size})
             if not as_json:
                 data, planted = cell.settings.dataset, counted(cell.settings.biclusters.count, "bicluster")
                 print(f"{folder}\t{data.rows} x {data.columns}\t{planted}\t{in_units(size)}")
     if as_json:
-        print('{"datasets": [\n' + ",\n".join(listed) + "\n]}")
+        print('{"datasets": [\n' + ",\n".join(map(json.dumps, listed)) + "\n]}")
     else:
         print(f"{counted(len(listed), 'dataset')}, about {in_units(total)}")
 

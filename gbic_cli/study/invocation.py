@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gbic_cli.formats import safe_write
 from gbic_cli.formats.triplet import HEADER_SUFFIX, TruthHeader, read_header
-from gbic_cli.formats.writers.matrix import CORNER, matrix_content
+from gbic_cli.formats.writers.matrix import corner_of, matrix_content
 from gbic_cli.mining.registry import find_algorithm
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.matrix import Matrix
@@ -85,7 +85,7 @@ def _with_symbols(matrix: Matrix) -> str:
     frame = pd.DataFrame(matrix.values, list(matrix.row_labels))
     for column in matrix.symbolic.nonzero()[0].tolist():
         frame[column] = frame[column].map(dict(enumerate(matrix.alphabet)))
-    return frame.to_csv(sep="\t", header=list(matrix.column_labels), index_label=CORNER, lineterminator="\n")
+    return frame.to_csv(sep="\t", header=list(matrix.column_labels), index_label=corner_of(matrix), lineterminator="\n")
 
 
 def _python(variant: Variant, dataset: RunInput, scratch: Path, log: Path) -> tuple[ProcessResult, Path]:

@@ -106,7 +106,15 @@ def test_the_command_writes_every_digit_and_label(gbic, tmp_path, suffix):
     assert "an input too" in gbic("prepare", output, "top=1", "-o", output, "--force").err
 
 
-def test_labels_that_are_numbers_need_no_flags_again(gbic, tmp_path):
+@pytest.mark.parametrize("labels", [["7157", "4609"], ["7157", "7157"], ["101.25", "NA"]])
+def test_labels_that_are_numbers_need_no_flags_again(gbic, tmp_path, labels):
+    (tmp_path / "in.csv").write_text("id,early,late\n{},1,0\n{},3,7\n".format(*labels))
+    gbic("prepare", tmp_path / "in.csv", "log", "--header", "--row-labels", "-o", tmp_path / "out.tsv")
+    written = gbic_cli.read_matrix(tmp_path / "out.tsv")
+    assert (written.row_labels, written.column_labels) == (labels, ["early", "late"])
+
+
+def test_column_labels_that_are_numbers_need_no_flags_again(gbic, tmp_path):
     (tmp_path / "in.csv").write_text("id,0,15\n7157,1,0\n4609,3,7\n")
     gbic("prepare", tmp_path / "in.csv", "log", "--header", "--row-labels", "-o", tmp_path / "out.tsv")
     written = gbic_cli.read_matrix(tmp_path / "out.tsv")

@@ -70,11 +70,8 @@ def _mean_length(codebook: Codebook, distribution: IntegerDistribution) -> float
 
 def _length(codebook: Codebook, code: int) -> int:
     if (column_type := codebook.numeric) and code < column_type.size:
-        return len(
-            f"{(code + column_type.low) / 10**column_type.decimals:.{column_type.decimals + 1}f}".rstrip("0").rstrip(
-                "."
-            )
-        )
+        text = f"{(code + column_type.low) / 10**column_type.decimals:.{column_type.decimals + 1}f}"
+        return len(text.rstrip("0").rstrip("."))
     column_type = codebook.symbolic
     return (
         len(column_type.alphabet[code - column_type.first_code].encode())

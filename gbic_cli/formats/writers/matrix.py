@@ -7,11 +7,16 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from gbic_cli.formats import safe_write
+from gbic_cli.formats.matrices.cells import is_text
 from gbic_cli.formats.matrices.source import row_slices
 from gbic_cli.model.matrix import Matrix
 
 FORMATS = ("tsv", "csv", "parquet", "npy")
-CORNER = "X"  # As in G-Bic's files, so that what reads those reads these.
+
+
+def corner_of(matrix: Matrix) -> str:
+    """Return the heading of the row labels. It is G-Bic's, unless readers could then take the labels for values."""
+    return "X" if all(map(is_text, [*matrix.row_labels, *matrix.column_labels])) else "id"
 
 
 def matrix_content(matrix: Matrix, format: str) -> safe_write.Content:
@@ -33,7 +38,7 @@ def _text(matrix: Matrix, separator: str) -> Iterator[str]:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    yield _line([CORNER, *matrix.column_labels], separator) + "\n"
+    yield _line([corner_of(matrix), *matrix.column_labels], separator) + "\n"
     for rows in row_slices(*matrix.shape):
         block = matrix.values[rows] + 0.0  # No -0 is written.
         cells = pa.array(block.ravel(), mask=np.isnan(block.ravel())).cast(pa.string()).fill_null("")
