@@ -54,6 +54,13 @@ def test_an_ambiguous_table_names_the_flag_that_settles_it(tmp_path, text, flag,
     assert matrix.row_labels == read_labels(path, **options).row_labels == [*FRAME.index]
 
 
+def test_a_header_of_repeated_time_points_is_not_taken_for_a_row_of_counts(tmp_path):
+    path = saved(tmp_path, "gene,0,0,15,15\nTP53,3,9,12,20\nMYC,7,0,15,4\nEGFR,1,2,0,8\n")
+    with pytest.raises(InputError, match="--header or --no-header"):
+        read_matrix(path)
+    assert read_matrix(path, header=True).row_labels == ["TP53", "MYC", "EGFR"]
+
+
 def test_a_long_table_whose_header_ends_in_a_number_is_asked_about(tmp_path):
     path = saved(tmp_path, FRAME.stack().reset_index().to_csv(index=False))
     with pytest.raises(InputError, match="--header or --no-header"):

@@ -190,7 +190,7 @@ def test_a_command_gets_a_copy_as_tsv_and_a_corrected_truth_costs_no_run(study, 
         {"a": {"command": ["sh", "-c", script]}},
         [BENCH | {"data": "bench/*[0].csv", "truth": "bench/truth/*?.json"}],
     )
-    assert listed(datasets, algorithms).logs == ["X\t" + "\t".join("abcdefghij") + "\n"]
+    assert listed(datasets, algorithms).logs == ["id\t" + "\t".join("abcdefghij") + "\n"]
     assert (study.folder / "bench/m0.csv").read_bytes() == before
     save(study.folder / "bench/truth/m0.json", HALF)
     done = listed(datasets, algorithms)

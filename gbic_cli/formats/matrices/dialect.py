@@ -311,8 +311,11 @@ class _Sample:
             # Else it is a slip among numbers: fractions label no rows, and `#DIV/0!` heads no column.
             labelled = all(cell in MISSING or INTEGER.fullmatch(cell) for cell in below)
             return distinct and labelled and not re.fullmatch(r"#[A-Z/0]+[!?]", corner)
-        if _LABEL_HEADING.fullmatch(corner) and corner not in symbols and distinct:
-            return True
+        if _LABEL_HEADING.fullmatch(corner) and corner not in symbols:
+            if distinct:
+                return True
+            if len(corner) > 1 and corner not in below:  # Such as time points with replicates.
+                raise doubts.header_or_row(self.path, self.first)
         if (
             is_text(corner)
             and doubts.stands_out(self.first, self.body)
