@@ -97,6 +97,13 @@ def test_lines_keep_their_numbers_wherever_a_chunk_ends(tmp_path, monkeypatch, s
         read(tmp_path, "\n".join(lines).replace("97.5", "97.5x"))
 
 
+def test_a_symbol_that_is_a_number_may_fill_the_first_chunk(tmp_path, monkeypatch):
+    monkeypatch.setattr("gbic_cli.formats.text.CHUNK_CHARACTERS", 200)
+    grades = ["0"] * 30 + ["low", "high"] * 5
+    matrix = read(tmp_path, "id,a,grade\n" + "".join(f"g{n},{n}.5,{grade}\n" for n, grade in enumerate(grades)))
+    assert [matrix.alphabet[int(code)] for code in matrix.values[:, 1]] == grades
+
+
 def test_numbers_in_a_frame_of_objects_are_numbers():
     frame = pd.DataFrame({"id": [*"abc"], "p": [10, 2.5, None], "q": [9, 1, "low"]}, dtype=object).set_index("id")
     matrix = as_matrix(frame.assign(r=pd.array([7, pd.NA, 3], object), s=pd.Categorical([5, 4, 5])))

@@ -34,8 +34,8 @@ from gbic_cli.runtime.workers import available_cores
 MAX_SYMBOLS_IN_A_COLUMN = 1000
 # A column holds names if it has so many words, for such a share of the rows, and no other column has any of them.
 MIN_NAMES, NAMES_SHARE = 10, 0.5
-# A column that is still empty after so many chunks, some megabytes of text, is taken as numeric.
-_CHUNKS_FOR_TYPES = 16
+# A column is taken as numeric if the table's first cells show no word in it. If they show nothing, more are read.
+_CELLS_FOR_TYPES, _CELLS_FOR_EMPTY_COLUMNS = 2**16, 2**19
 # One thread finds the cells, and it keeps no more than these busy with parsing them.
 _MAX_THREADS = 6
 # More than the arrays that a thread makes of one chunk.
@@ -159,19 +159,21 @@ class Table:
         return ColumnTypes(symbolic, natural_order(alphabet))
 
     def _columns_with_words(self) -> Any:
-        """Which columns may be symbolic, by the first chunks. An empty column beside words may be."""
-        empty = np.ones(len(self.fields), dtype=bool)
-        for count, rows in enumerate(self.chunks(), 1):
+        """Which columns may be symbolic, by the first rows. An empty column beside words may be."""
+        worded, empty, count = np.zeros(len(self.fields), dtype=bool), np.ones(len(self.fields), dtype=bool), 0
+        for rows in self.chunks():
             try:
-                numbers = rows.cells.numbers(self.fields, self.dialect.decimal_mark, self.dialect.missing)
+                blank = np.isnan(rows.cells.numbers(self.fields, self.dialect.decimal_mark, self.dialect.missing))
             except ValueError:
                 codes, cells = rows.cells.symbols(self.fields)
                 words, missing = np.array([(is_text(cell), cell in self.dialect.missing) for cell in cells]).T
-                return (words & ~missing)[codes].any(axis=0) | (empty & missing[codes].all(axis=0))
-            empty &= np.isnan(numbers).all(axis=0)
-            if not empty.any() or (count >= _CHUNKS_FOR_TYPES and not empty.all()):
+                worded, blank = worded | (words & ~missing)[codes].any(axis=0), missing[codes]
+            empty &= blank.all(axis=0)
+            count += blank.size
+            enough = _CELLS_FOR_EMPTY_COLUMNS if empty.any() and not worded.any() else _CELLS_FOR_TYPES
+            if count >= enough and not empty.all():
                 break
-        return np.zeros_like(empty)
+        return worded | (empty & worded.any())
 
     def _distinct_cells(self, wanted: Any) -> tuple[dict[frozenset[str], list[int]], int]:
         """Group the wanted columns by their sets of different cells, and count the table's rows.
