@@ -28,14 +28,21 @@ class KnownLayer(NamedTuple):
 
 
 class MaximalityScan:
-    """Looks through a matrix, block by block, for the lines that fit each of these biclusters."""
+    """Looks through a matrix, block by block, for the lines that fit each of these biclusters.
+
+    `file_blank` is what a real matrix is taken to repeat: by default 0, as the truth does not say whether it is sparse.
+    """
 
     def __init__(
-        self, layers: Mapping[TruthBicluster, Sequence[KnownLayer]], expected: ExpectedSettings | None
+        self,
+        layers: Mapping[TruthBicluster, Sequence[KnownLayer]],
+        expected: ExpectedSettings | None,
+        file_blank: float = 0,
     ) -> None:
         self._parts: dict[TruthBicluster, list[_PartScan]] = {}
         if layers and expected:
-            blanks = [_blanks(kind, expected) if kind else [] for kind in (expected.symbolic, expected.numeric)]
+            kinds = expected.symbolic, expected.numeric
+            blanks = [[file_blank] if expected.file else _blanks(kind, expected) if kind else [] for kind in kinds]
             for each, known in layers.items():
                 self._parts[each] = [_PartScan(each, layer, expected, blanks[layer.part.numeric]) for layer in known]
         self._rows: dict[TruthBicluster, int] = {}
@@ -125,8 +132,6 @@ class _PartScan:
 
 def _blanks(kind: ColumnSettings, expected: ExpectedSettings) -> list[float]:
     """The fills and the constants of a background. A line that holds nothing else shows no pattern."""
-    if expected.file:
-        return [0]  # The zeros of a sparse real matrix are its fill, and the truth does not say whether it is sparse.
     from gbic_cli.verification.simulation import clean_cells
 
     draws = [clean_cells(replace(each, density=1), kind, expected, _DRAWS) for each in kind.groups if each.support]

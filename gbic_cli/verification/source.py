@@ -13,6 +13,7 @@ from gbic_cli.verification.beneath import Beneath
 from gbic_cli.verification.bounds import binomial_bounds
 from gbic_cli.verification.defects import Tolerances
 from gbic_cli.verification.matrices import MatrixScan
+from gbic_cli.verification.maximality import MaximalityScan
 from gbic_cli.verification.parsing.cells import Codes, OwnLabels
 from gbic_cli.verification.parsing.truth import Truth
 from gbic_cli.verification.settings import ExpectedSettings
@@ -49,6 +50,9 @@ def source_findings(
         yield Finding(path, f"does not have the labels of {found}")
     cells, real = np.concatenate(scan.blocks), np.rint(source.values * 10**expected.decimals)
     scan.blocks.clear()
+    if (least := np.nanmin(real)) == np.nanmax(real):  # Only the source shows that the background is a constant.
+        scan.maximality = MaximalityScan(truth_scan.maximal_layers, expected, least)
+        scan.maximality.add(cells, 0)
     for beneath in truth_scan.beneath:
         if count := _foreign(beneath, real, shuffle):
             fault = f"its Background has {counted(count, 'cell')} that {found} does not give"

@@ -25,6 +25,24 @@ def test_labels_that_mean_something_in_other_formats(tmp_path):
     assert "does not have the labels of" in triplet.faults()[0]
 
 
+def test_labels_may_be_longer_than_any_cell(tmp_path, monkeypatch):
+    monkeypatch.setattr("gbic_cli.verification.parsing.tsv.BLOCK_BYTES", 100)
+    planted(tmp_path, ["r" * 9000], ["c" * 9000])
+
+
+def test_a_matrix_of_one_value_leaves_a_bicluster_maximal(tmp_path):
+    np.save(tmp_path / "real.npy", np.full((30, 12), 3))
+    dataset = {"file": str(tmp_path / "real.npy"), "numeric": {"range": [0, 9]}}
+    biclusters = {"count": 1, "rows": 5, "columns": 3, "patterns": "constant_columns", "maximal": True}
+    gbic_cli.generate({"dataset": dataset, "biclusters": biclusters}).write(tmp_path, "d")
+    triplet = Triplet(tmp_path)
+    assert triplet.faults() == []
+    table = pd.read_csv(triplet.tsv, sep="\t", index_col=0)
+    table.loc[(table == 3).all(axis=1).idxmax()] = table[(table != 3).any(axis=1)].iloc[0]
+    table.to_csv(triplet.tsv, sep="\t")
+    assert any("fits its pattern too" in fault for fault in triplet.faults())
+
+
 def test_labels_that_were_not_kept_must_count_up(tmp_path):
     triplet = planted(tmp_path, keep_labels=False)
     replace(triplet.tsv, b"x3\t", b"g3\t")

@@ -7,6 +7,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from gbic_cli.formats.text import MAX_LINE
 from gbic_cli.model.types import Ints
 from gbic_cli.verification.parsing.cells import (
     MAX_CELL,
@@ -44,7 +45,7 @@ def read_blocks(
         (0, 1, own or RowLabelParser()),
         *((start + 1, stop + 1, parser) for start, stop, parser in field_ranges),
     ]
-    longest, row = (columns + 1) * (MAX_CELL + 1) + 1, first_row
+    longest, row = (columns + 1) * (MAX_CELL + 1) + (MAX_LINE if own else 1), first_row
     with path.open("rb") as file:
         header = file.readline(longest + MAX_CELL).replace(b"\r\n", b"\n")
         labels = header.rstrip(b"\r\n").split(b"\t")
