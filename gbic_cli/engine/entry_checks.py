@@ -54,7 +54,8 @@ def check_effect(settings: Settings, entry: Biclusters, pattern: Pattern, values
         product = combined * layer / 10 ** layer_type(numeric, entry.effect).decimals
         combined = (combined + layer if plaid == "additive" else product).clip(-MAX_STEPS, MAX_STEPS)
     codes, outside = applied(np.rint(combined).astype(np.int64), background, entry.effect, numeric)
-    if depth == 1 and ((codes == background) & ~outside).all():
+    narrowed = entry.damping and (background != background[:1]).any()
+    if depth == 1 and not narrowed and ((codes == background) & ~outside).all():
         reason = "these values would leave the background as it is, so nothing would show the biclusters. Change either"
         raise Infeasible("biclusters.effect", reason)
     if outside.sum() > MAX_OUTSIDE * len(outside):

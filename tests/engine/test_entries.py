@@ -88,6 +88,15 @@ def test_damping_moves_the_background_towards_each_rows_mean(numeric, step, laye
     assert (triplet.array == bare)[triplet.background].all()
 
 
+def test_damping_alone_shows_a_bicluster_unless_the_background_is_constant():
+    planted = THREE | {"effect": "add", "range": [0, 0], "damping": "100%"}
+    triplet = audit(spec(planted, NORMAL))
+    for each in triplet.biclusters:
+        assert not np.ptp(triplet.array[np.ix_(each.rows, each.columns)], axis=1).any()
+    with pytest.raises(gbic_cli.InputError, match="nothing would show"):
+        gbic_cli.generate(spec(planted, {"background": {"distribution": "constant", "value": 1}}))
+
+
 def test_damping_needs_an_effect():
     with pytest.raises(gbic_cli.InputError, match="damping: it needs an effect"):
         gbic_cli.generate(spec(THREE | {"damping": 0.5}))
