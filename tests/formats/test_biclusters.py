@@ -175,6 +175,13 @@ def test_unpast_on_a_generated_matrix_of_which_it_dropped_a_row(read, matrix):
     assert read(text, matrix) == [([1, 3], [2])]
 
 
+@pytest.mark.parametrize("matrix", [None, (4, 3)])
+def test_unpasts_indices_do_not_stand_in_for_a_matrix_that_was_not_given(read, matrix):
+    with pytest.raises(InputError, match="give the matrix"):
+        read(SAMPLES["unpast"], matrix)
+    assert read(SAMPLES["unpast"], UNNAMED) == EXPECTED
+
+
 def test_rows_in_another_order_are_refused_although_one_was_renamed(read):
     found = {"rows": [0, 1], "columns": [0], "row_labels": ["SEPT2", "TP53"]}
     text = json.dumps({"shape": [4, 3], "biclusters": [found]})

@@ -36,11 +36,11 @@ def read_biclusters(
     `matrix` is what labels are looked up in and positions checked against: a Matrix, its Labels or a shape.
     """
     path = Path(path)
-    has_labels = hasattr(matrix, "row_labels") and not any(
+    unlabelled = hasattr(matrix, "row_labels") and any(
         isinstance(labels, DefaultLabels) for labels in (matrix.row_labels, matrix.column_labels)
     )
     try:
-        raw = parse(ResultFile(path, has_labels, matrix), format)
+        raw = parse(ResultFile(path, unlabelled, matrix), format)
     except Malformed as fault:
         raise InputError(f"{path}{', ' if str(fault).startswith('line') else ': '}{fault}") from None
     return resolve(raw, path, matrix, index_base)

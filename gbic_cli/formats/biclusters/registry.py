@@ -21,10 +21,10 @@ _JSON_START = re.compile(r"\s*(?!\[\[1\]\]\n)[\[{]")  # R prints a list under th
 
 @dataclass(frozen=True)
 class ResultFile:
-    """A file of biclusters, read at most once. `has_labels` says whether `matrix` has labels of its own."""
+    """A file of biclusters, read at most once. `unlabelled` says that `matrix` is known to lack labels of its own."""
 
     path: Path
-    has_labels: bool
+    unlabelled: bool
     matrix: Any = None
 
     def starts_with(self, sign: bytes) -> bool:
@@ -104,7 +104,7 @@ FORMATS = {
     "bibit": _text(f"(?i:{text_formats.BIBIT_HEADER.pattern})", text_formats.bibit),
     "unpast": ResultFormat(
         _shows(r'(?i:genes"? *[\t;,] *"?samples)|\A#seed='),
-        lambda file: text_formats.unpast(file.text, by_label=file.has_labels),
+        lambda file: text_formats.unpast(file.text, by_label=not file.unlabelled),
     ),
     "members": _text(f"(?i:{named_formats.MEMBERS_HEADER.pattern})", named_formats.members),
     "ebic-blocks": _text(f"(?i:{named_formats.SIZED_TITLE.pattern})", named_formats.submatrices),
