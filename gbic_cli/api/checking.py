@@ -3,7 +3,7 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable, Container, Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Mapping, Sized
 from numbers import Integral, Real
 from types import UnionType
 from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
@@ -12,15 +12,12 @@ import numpy as np
 
 from gbic_cli.model.errors import InputError, bad_paths_refused
 from gbic_cli.model.matrix_options import matrix_options
-from gbic_cli.model.text import quoted
+from gbic_cli.model.text import quoted, without_flags
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # NumPy's scalars stand in for Python's, and 0 and 1 for False and True.
 _STAND_INS: dict[type, Any] = {bool: (Integral, np.bool_), int: Integral, float: Real}
-_FLAG = re.compile(
-    r"(?<= )--(?P<name>(?:truth-)?(?:index-base|format)|data|sets|class[\w-]+|network|id-map)\b(?: (?P<value>[01])\b)?"
-)
 
 
 def public(function: Function) -> Function:
@@ -43,24 +40,11 @@ def public(function: Function) -> Function:
                 return function(*args, **keywords)
         except InputError as error:
             error.with_flags = error.with_flags or str(error)
-            error.args = (_with_keywords(str(error), inspect.signature(checked).parameters),)
+            error.args = (without_flags(str(error), inspect.signature(checked).parameters),)
             raise
 
     checked.__annotations__ = dict(function.__annotations__)  # From Python 3.14 on, `wraps` does not copy them.
     return cast(Function, checked)
-
-
-def _with_keywords(message: str, keywords: Container[str]) -> str:
-    """Reword the flags that a message names as the function's keywords, such as `--index-base 1` as `index_base=1`."""
-
-    def keyword(flag: re.Match[str]) -> str:
-        name = flag["name"].replace("-", "_")
-        name = "matrix" if name == "data" and name not in keywords else name
-        if name not in keywords:
-            return flag[0]
-        return f"{name}={flag['value']}" if flag["value"] else f"`{name}`"
-
-    return _FLAG.sub(keyword, message)
 
 
 def reads_matrix(function: Function) -> Function:

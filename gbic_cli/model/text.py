@@ -1,8 +1,11 @@
 """Numbers, values and tables as people read them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
+
+_FLAG = re.compile(r"(?<![^ ])--(?P<no>no-)?(?P<name>[a-z]+(?:-[a-z]+)*)(?:=(?P<value>-?\w+)| (?P<digit>[01])\b)?")
+_SWITCHES = ("header", "row_labels", "long")  # The flags that have a --no- form.
 
 
 def counted(count: int, noun: str) -> str:
@@ -22,6 +25,23 @@ def quoted(value: object, limit: int = 60) -> str:
     """Quote a user's value for a message, cut to `limit` characters."""
     text = repr(value)
     return text if len(text) <= limit else f"{text[:limit]}…"
+
+
+def without_flags(message: str, names: Container[str], in_spec: bool = False) -> str:
+    """Reword a message's flags as Python's keywords or a spec's keys, such as `--index-base 1` as `index_base=1`.
+
+    A flag that stands for none of these `names` is left as it is.
+    """
+
+    def reworded(flag: re.Match[str]) -> str:
+        name = flag["name"].replace("-", "_")
+        name = name if name in names else {"data": "matrix", "dataset": "datasets"}.get(name, name)
+        if name not in names or f"({name}=" in message:  # The message may give Python's form itself.
+            return flag[0]
+        value = str(not flag["no"]) if name in _SWITCHES else flag["value"] or flag["digit"]
+        return f"`{name}`" if not value else f"`{name}: {value.lower()}`" if in_spec else f"{name}={value}"
+
+    return _FLAG.sub(reworded, message)
 
 
 def aligned(lines: Sequence[Sequence[str]], sides: str = "") -> Iterator[str]:

@@ -9,7 +9,9 @@ from typing import Any
 
 from gbic_cli.model.decimals import exact, plain
 from gbic_cli.model.errors import Infeasible, InputError
+from gbic_cli.model.matrix_options import MatrixOptions
 from gbic_cli.model.settings import Background, Data, DataFile, Distribution, Numeric
+from gbic_cli.model.text import without_flags
 from gbic_cli.spec.merging import Document
 from gbic_cli.spec.widening import outward
 
@@ -52,7 +54,7 @@ def read_named(given: str | Document, place: str, read_file: ReadFile) -> DataFi
     except OSError as error:
         raise Infeasible(KEY, f"{path} cannot be read: {error.strerror}. Give its place as {KEY}.path") from None
     except InputError as error:
-        raise Infeasible(KEY, str(error)) from None
+        raise Infeasible(KEY, without_flags(str(error), MatrixOptions.__annotations__, in_spec=True)) from None
     if wanted and wanted.lower() != file.sha256:
         raise Infeasible(f"{KEY}.sha256", f"{path} has changed, and is now {file.sha256}. Restore it, or remove this")
     return file

@@ -12,7 +12,7 @@ from gbic_cli.formats.matrices.read import read_matrix
 from gbic_cli.formats.safe_write import sha256_of
 from gbic_cli.model.errors import Infeasible, InputError
 from gbic_cli.model.matrix_options import MatrixOptions
-from gbic_cli.model.text import natural_key, quoted
+from gbic_cli.model.text import natural_key, quoted, without_flags
 from gbic_cli.spec.errors import Faults
 from gbic_cli.spec.plan import Plan
 from gbic_cli.study.datasets import Dataset, RunInput, stamp_of
@@ -44,7 +44,8 @@ def given_datasets(plan: Plan) -> list[Dataset]:
         except Infeasible as refusal:
             faults.at(plan.document, ["datasets", index, refusal.key], refusal.reason)
         except InputError as error:
-            faults.at(plan.document, ["datasets", index], str(error))
+            reason = without_flags(str(error), MatrixOptions.__annotations__, in_spec=True)
+            faults.at(plan.document, ["datasets", index], reason)
     faults.raise_any()
     return list(datasets.values())
 

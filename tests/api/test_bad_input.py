@@ -97,6 +97,9 @@ def test_a_missing_file_is_named(name, key):
         ("measure", {"data": gbic_cli.generate(SPEC), "biclusters": None, "index_base": 1}, "none are given"),
         ("enrich", {"classes_of": "rows"}, "classes_of describes the classes"),
         ("mine", {"data": "d_data.tsv"}, "^d_data.tsv: the matrix must hold only 0 and 1"),
+        ("plot", {"size": (4, 400)}, "^`size`, in inches"),
+        ("report", {"datasets": "a"}, "^`datasets` chooses"),
+        ("plan", {"only": {"replicate": 9}}, "^`only` replicate=9"),
         ("report", {"jobs": 0}, "from 1 up"),
         ("fit", {"seed": -1}, "from 0 to"),
     ],
@@ -157,3 +160,12 @@ def test_run_warns_when_it_moves_an_edited_dataset_aside(tmp_path):
     data.write_text("mine")
     with pytest.warns(UserWarning, match=r"study_data\.tsv .* is kept as"):
         gbic_cli.run(spec, tmp_path)
+
+
+def test_a_readers_advice_is_worded_for_python_for_a_spec_and_for_the_command(gbic, tmp_path):
+    (path := tmp_path / "m.csv").write_text("gene,0,0,15,15\nTP53,3,9,12,20\nMYC,7,0,15,4\nEGFR,1,2,0,8\n")
+    with pytest.raises(InputError, match=r"Give header=True or header=False$"):
+        gbic_cli.read_matrix(path)
+    with pytest.raises(InputError, match="Give `header: true` or `header: false`"):
+        gbic_cli.generate({"dataset": {"file": path}})
+    assert "Give --header or --no-header" in gbic("measure", path, path).err

@@ -111,7 +111,7 @@ def test_a_file_that_breaks_its_own_declaration(tmp_path, text, complaint):
 def test_sheets(tmp_path):
     table = "A title\n\n" + TEXTS["htseq.tsv"]
     path = workbook(tmp_path / "m.xlsx", notes="Read me", data=table, typo=table.replace("2\t9", "2\t9x"))
-    with pytest.raises(InputError, match=r"'notes', 'data', 'typo'\. Choose one with --sheet"):
+    with pytest.raises(InputError, match=r"'notes', 'data', 'typo'\. Choose one with `sheet`"):
         read_matrix(path)
     check(path, sheet="Data")
     check(path, sheet=3)
@@ -126,7 +126,7 @@ def test_other_workbooks(suffix):
     matrix = read_matrix(path, sheet="data")
     assert_array_equal(matrix.values, [[1.5, -2.25, 3], [0.25, np.nan, 6.5], [7.75, 1 / 3, 9.25]])
     assert (matrix.row_labels, matrix.column_labels) == (["g1", "g2", "7157"], ["a", "b", "c"])
-    with pytest.raises(InputError, match="Choose one with --sheet"):
+    with pytest.raises(InputError, match="Choose one with `sheet`"):
         read_matrix(path)
 
 
@@ -183,7 +183,7 @@ def test_mat(tmp_path, store):
     check(path)
     io.savemat(path, {"study": variables, "Y": VALUES + 1})
     check(path, layer="study.X")
-    with pytest.raises(InputError, match=r"'study.X', 'Y'\. Choose one with --layer"):
+    with pytest.raises(InputError, match=r"'study.X', 'Y'\. Choose one with `layer`"):
         read_matrix(path)
 
 
@@ -251,7 +251,7 @@ def test_arff_as_weka_reads_it(tmp_path):
         ("'x y' %", "'x y %", "line 7: a quote is not closed"),
         ("4,?,low", "4,?,lo", "line 11: 'lo' in column 'c d'"),
         ("2 mid", "3 mid", "line 10: a sparse row"),
-        ("{mid,high}", "date", "line 4: 'b' is of type 'date'.*--drop-column 'b'"),
+        ("{mid,high}", "date", "line 4: 'b' is of type 'date'.*`drop_column` 'b'"),
     ],
 )
 def test_a_fault_in_arff_is_named_by_its_line(tmp_path, old, new, complaint):

@@ -27,27 +27,27 @@ def beside(frame, name, cells, at=0):
 
 
 @pytest.mark.parametrize(
-    ("text", "flag", "options"),
+    ("text", "advice", "options"),
     [
-        (FRAME.to_csv(header=[0, 0.5, 1, 2, 4, 8], index_label="Time"), "--header", {"header": True}),
-        (FRAME.to_csv(header=[0, 0.5, 1, 2, 4, 8], index_label="ORF1"), "--header", {"header": True}),
-        (FRAME.to_csv(header=[0, 1.5, 0, 1.5, 0, 1.5], index_label="dose"), "--header", {"header": True}),
-        (FRAME.to_csv(header=[0, 0, 1, 1, 2, 2]), "--header", {"header": True}),
-        (beside(FRAME, "Entrez_Gene_Id", IDS).to_csv(), "--drop-column", {"drop_column": "entrez_gene_id"}),
-        (beside(FRAME, "GI", IDS).to_csv(), "--drop-column 'GI'", {"drop_column": 2}),
-        (beside(FRAME, "GI", IDS).to_csv(header=False), "--drop-column 2", {"drop_column": ["2"]}),
-        (beside(FRAME, "Length", IDS, 3).to_csv(), "--drop-column 'Length'", {"drop_column": "Length"}),
-        (beside(FRAME, "alias", [*"ABCDEFGHIJKK"], 6).to_csv(), "--drop-column 'alias'", {"drop_column": "alias"}),
-        (FRAME.reset_index(names="gene").to_csv(), "--label-column 'gene'", {"label_column": "gene"}),
-        (FRAME.reset_index(names="gene").to_csv(), "--label-column 'gene'", {"drop_column": 1}),
-        (FRAME.assign(gene=FRAME.index).to_csv(index=False), "--label-column 'gene'", {"label_column": 7}),
-        (FRAME.stack().to_csv(header=False), "--long", {"long": True}),
-        (FRAME.melt(ignore_index=False).to_csv(index_label="gene"), "--long", {"long": True}),
+        (FRAME.to_csv(header=[0, 0.5, 1, 2, 4, 8], index_label="Time"), "header=True", {"header": True}),
+        (FRAME.to_csv(header=[0, 0.5, 1, 2, 4, 8], index_label="ORF1"), "header=True", {"header": True}),
+        (FRAME.to_csv(header=[0, 1.5, 0, 1.5, 0, 1.5], index_label="dose"), "header=True", {"header": True}),
+        (FRAME.to_csv(header=[0, 0, 1, 1, 2, 2]), "header=True", {"header": True}),
+        (beside(FRAME, "Entrez_Gene_Id", IDS).to_csv(), "`drop_column`", {"drop_column": "entrez_gene_id"}),
+        (beside(FRAME, "GI", IDS).to_csv(), "`drop_column` 'GI'", {"drop_column": 2}),
+        (beside(FRAME, "GI", IDS).to_csv(header=False), "`drop_column` 2", {"drop_column": ["2"]}),
+        (beside(FRAME, "Length", IDS, 3).to_csv(), "`drop_column` 'Length'", {"drop_column": "Length"}),
+        (beside(FRAME, "alias", [*"ABCDEFGHIJKK"], 6).to_csv(), "`drop_column` 'alias'", {"drop_column": "alias"}),
+        (FRAME.reset_index(names="gene").to_csv(), "`label_column` 'gene'", {"label_column": "gene"}),
+        (FRAME.reset_index(names="gene").to_csv(), "`label_column` 'gene'", {"drop_column": 1}),
+        (FRAME.assign(gene=FRAME.index).to_csv(index=False), "`label_column` 'gene'", {"label_column": 7}),
+        (FRAME.stack().to_csv(header=False), "long=True", {"long": True}),
+        (FRAME.melt(ignore_index=False).to_csv(index_label="gene"), "long=True", {"long": True}),
     ],
 )
-def test_an_ambiguous_table_names_the_flag_that_settles_it(tmp_path, text, flag, options):
+def test_an_ambiguous_table_names_the_option_that_settles_it(tmp_path, text, advice, options):
     path = saved(tmp_path, text)
-    with pytest.raises(InputError, match=flag):
+    with pytest.raises(InputError, match=advice):
         read_matrix(path)
     matrix = read_matrix(path, **options)
     assert_array_equal(matrix.values, FRAME)
@@ -56,14 +56,14 @@ def test_an_ambiguous_table_names_the_flag_that_settles_it(tmp_path, text, flag,
 
 def test_a_header_of_repeated_time_points_is_not_taken_for_a_row_of_counts(tmp_path):
     path = saved(tmp_path, "gene,0,0,15,15\nTP53,3,9,12,20\nMYC,7,0,15,4\nEGFR,1,2,0,8\n")
-    with pytest.raises(InputError, match="--header or --no-header"):
+    with pytest.raises(InputError, match="header=True or header=False"):
         read_matrix(path)
     assert read_matrix(path, header=True).row_labels == ["TP53", "MYC", "EGFR"]
 
 
 def test_a_long_table_whose_header_ends_in_a_number_is_asked_about(tmp_path):
     path = saved(tmp_path, FRAME.stack().reset_index().to_csv(index=False))
-    with pytest.raises(InputError, match="--header or --no-header"):
+    with pytest.raises(InputError, match="header=True or header=False"):
         read_matrix(path, long=True)
     assert_array_equal(read_matrix(path, long=True, header=True).values, FRAME.to_numpy())
 
@@ -81,7 +81,7 @@ def test_ratings(tmp_path):
         for u, i in RNG.permutation(np.argwhere(ratings > 0))
     ]
     path = saved(tmp_path, "".join(lines))
-    with pytest.raises(InputError, match="--long"):
+    with pytest.raises(InputError, match="long=True"):
         read_matrix(path)
     matrix = read_matrix(path, long=True)
     assert_array_equal(matrix.values, ratings)
@@ -124,8 +124,8 @@ def test_the_options_for_every_format_work_together(tmp_path, suffix):
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        ({"sheet": "a"}, "--sheet does not apply"),
-        ({"layer": "a"}, "--layer does not apply"),
+        ({"sheet": "a"}, "`sheet` does not apply"),
+        ({"layer": "a"}, "`layer` does not apply"),
         ({"drop_column": "z"}, "no column 'z'. Give one of 'id', 'a', 'b', or a number from 1 to 3"),
         ({"label_column": 0}, "no column 0"),
         ({"drop_column": ["id", "a", "b"]}, "no columns of values"),
