@@ -48,6 +48,16 @@ def transpose(stack: Any) -> Any:
     return np.ascontiguousarray(stack.swapaxes(-1, -2))
 
 
+def rescaled(stack: Floats) -> tuple[Floats, Floats]:
+    """Return each submatrix in a unit near its greatest value, and that unit. Squares then cannot overflow.
+
+    The unit is a power of four, so dividing by it rounds nothing, not even a square root.
+    """
+    greatest = np.fmax.reduce(np.abs(stack), axis=(-2, -1), keepdims=True)
+    unit = np.ldexp(1.0, (np.frexp(greatest)[1] - 1) // 2 * 2)
+    return stack / unit, unit
+
+
 def ratio(above: Any, below: Any) -> Any:
     """Divide, giving NaN where `below` is 0."""
     return above / np.where(below == 0, np.nan, below)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 
-from gbic_cli.measures.batches import common_order, mean, ranks, ratio, total, transpose
+from gbic_cli.measures.batches import common_order, mean, ranks, ratio, rescaled, total, transpose
 from gbic_cli.measures.models import MODELS, least_squares_residues, parameter_counts, trimmed_residues
 from gbic_cli.model.types import Floats, Ints
 
@@ -33,6 +33,7 @@ def numeric_coherence(stack: Floats, likeliest: Any, evidence: Floats, spread: F
     A model that fits almost exactly by least squares wins. Otherwise the pattern must have evidence, and the models
     are compared by fits that resist outliers.
     """
+    stack, unit = rescaled(stack)
     cells, parameters = np.maximum(total(1.0 - np.isnan(stack)).reshape(-1, 1), 1), parameter_counts(stack)
     residues = np.nan_to_num(least_squares_residues(stack))
     variance = np.where(residues[:, :1] > 0, residues[:, :1], 1)
@@ -41,7 +42,8 @@ def numeric_coherence(stack: Floats, likeliest: Any, evidence: Floats, spread: F
     if (inexact := (left > NEARLY_EXACT) & (names != NO_PATTERN)).any():
         stack_part, patterns = stack[inexact], likeliest[inexact]
         models, left = _best_by_bic(trimmed_residues(stack_part) / variance[inexact], cells[inexact], parameters)
-        models[(left > MOSTLY_EXACT) & (left * variance[inexact, 0] > MAX_RESIDUE * spread[inexact] ** 2)] = NO_PATTERN
+        too_wide = np.sqrt(left * variance[inexact, 0] / MAX_RESIDUE) * unit[inexact, 0, 0] > spread[inexact]
+        models[(left > MOSTLY_EXACT) & too_wide] = NO_PATTERN
         steps = np.diff(np.take_along_axis(stack_part, np.argsort(mean(stack_part, -2)), -1))
         in_order = (steps < 0).sum(axis=(1, 2)) < MAX_FALLS * (steps > 0).sum(axis=(1, 2))
         patterns[in_order & (left > LOOSE)] = "order_preserving"

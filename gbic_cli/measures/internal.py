@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gbic_cli.measures.batches import centred, mean, ranks, ratio, total, transpose
+from gbic_cli.measures.batches import centred, mean, ranks, ratio, rescaled, total, transpose
 from gbic_cli.model.types import Floats
 
 NUMERIC_MEASURES = ("variance", "msr", "hv", "smsr", "acv", "asr", "pearson", "ve", "vet")
@@ -14,21 +14,23 @@ ROUNDING = 1e-12  # A mean or a variance that is so small beside its terms is 0 
 
 def virtual_error(stack: Floats) -> Any:
     """Return the mean distance of the standardised rows from their mean, for one submatrix or a stack."""
-    return _virtual_error(_standardised(stack))
+    return _virtual_error(_standardised(rescaled(stack)[0]))
 
 
 def numeric_measures(values: Floats) -> dict[str, Any]:
     """Return each of NUMERIC_MEASURES, for one submatrix or a stack."""
-    stack = values.reshape(-1, *values.shape[-2:])
+    stack, unit = rescaled(values.reshape(-1, *values.shape[-2:]))
     transposed = transpose(stack)
     by_row, by_column = _standardised(stack), _standardised(transposed)
     deviations = centred(stack.reshape(len(stack), 1, -1)).reshape(stack.shape)
     within_rows = centred(stack)
     squared_residue = mean((within_rows - mean(deviations, -2)) ** 2)
     row_pairs, column_pairs = _correlations(by_row), _correlations(by_column)
+    with np.errstate(over="ignore"):  # A square that no float can hold is left undefined.
+        variance, msr = mean(deviations**2) * unit * unit, squared_residue * unit * unit
     measures = {
-        "variance": mean(deviations**2),
-        "msr": squared_residue,
+        "variance": variance,
+        "msr": msr,
         "hv": ratio(squared_residue, mean(within_rows**2)),
         "smsr": _scaled_residue(stack),
         "acv": np.fmax(row_pairs[1], column_pairs[1]),

@@ -135,7 +135,7 @@ class ConstantColumns(Pattern):
         self._levels = np.take_along_axis(levels, order, -1)
         step = null.step[columns]
         steps = np.floor(RADII[:, None, None, None] * null.spread[columns] / step + 1e-6)
-        self._radii = ((steps + 0.4999) * step).astype(np.float32)
+        self._radii = (steps + 0.4999) * step
         values = null.span[columns] / step + 1
         widths = np.diff(2 * steps + 1, axis=0, prepend=0).clip(1, np.maximum(values - 1, 1))
         self._log_widths = np.log(widths[:, :, 0]).transpose(1, 2, 0)
@@ -208,7 +208,7 @@ class ConstantColumns(Pattern):
         for anchor in range(self._anchors):
             predicted = self._predict(block[..., anchor, None].mT, self._levels.mT, self._levels[..., anchor, None]).mT
             with np.errstate(over="ignore"):
-                distances = np.abs(block - predicted, dtype=np.float32)
+                distances = np.abs(block - predicted)
             rings = outermost.copy("K")
             for radius in self._radii:
                 rings -= (distances <= radius).view(np.uint8)

@@ -14,7 +14,8 @@ from gbic_cli.model.types import Floats, Ints, Mask
 # A value in more of the cells than this is background. It is well above a half, so balanced 0/1 data keeps both values.
 MIN_FILL_SHARE = 2 / 3
 MIN_PRESENT_SHARE = 0.3  # In an emptier column the values may be mostly a bicluster's, and would misstate its spread.
-MIN_RELATIVE_STEP = 1e-7  # Distances are float32, which resolves no less than this share of a spread.
+MIN_RELATIVE_STEP = 1e-7  # The search holds distances as float32, which resolves no smaller share of a spread.
+MAX_EXPONENT = 32  # Of two. Far greater or smaller values are rescaled, since float32 ends at 2^±126.
 ONE_SIGMA_QUANTILES = 0.16, 0.84
 # How closely a row follows the columns' effects depends on its spread, so rows of like spread form strata, each with
 # its own distributions. With fewer rows in a stratum, a bicluster would pass for its stratum's habit.
@@ -38,6 +39,16 @@ def robust_spread(values: Floats) -> float:
     """Estimate the standard deviation from quantiles of the distinct values, which resists outliers and repeats."""
     scales = _scales(values)
     return scales[0] if scales else 0.0
+
+
+def _unit_of(values: Floats) -> float:
+    """Return 1 or, if the values are extremely great or small, a power of two near their usual size."""
+    sizes = np.abs(sample_rows(values))
+    if not (sizes > 0).any():
+        sizes = np.abs(values)
+    exponents = np.frexp(sizes[sizes > 0])[1] - 1
+    exponent = int(np.median(exponents)) if len(exponents) else 0
+    return 2.0**exponent if abs(exponent) > MAX_EXPONENT else 1.0
 
 
 def _scales(values: Floats) -> tuple[float, float, float] | None:
@@ -82,8 +93,9 @@ class NullModel:
 
     A blank cell is NaN: one that is missing or infinite, or holds the fill value if `blank_fill` is set. `positions`
     gives each column's place in the matrix. `inverse_density` is 1 over the probability of each cell's value, and 0 for
-    a blank. `spread`, `step` and `span` are each column's standard deviation, resolution and range. `effects` is None
-    if the rows are alike. A `lazy` model estimates only the columns that are passed to `prepare`.
+    a blank. `spread`, `step` and `span` are each column's standard deviation, resolution and range. They and `values`
+    are in the `unit`. `effects` is None if the rows are alike. A `lazy` model estimates only the columns that are
+    passed to `prepare`.
     """
 
     def __init__(self, matrix: Matrix, symbolic: bool, *, blank_fill: bool = True, lazy: bool = False) -> None:
@@ -91,6 +103,8 @@ class NullModel:
         self.positions = np.flatnonzero(matrix.symbolic == symbolic)
         self.values = matrix.values.T[self.positions].T  # Each column is contiguous, since columns are read whole.
         self.values[np.isinf(self.values)] = np.nan
+        self.unit = _unit_of(self.values)
+        self.values /= self.unit
         self.height, self.width = self.values.shape
         self._row_share = row_share(self.values)
         self.effects = fit_row_effects(self.values) if self._row_share else None

@@ -85,7 +85,7 @@ class SignificanceTest:
                 evidence[int(symbolic), at], log_p_rank[int(symbolic), at], outside[at] = results
                 parts[at] += 1
                 if not symbolic:
-                    best[at], spread[at] = choice, binned.null.spread[columns[:, 0]].mean(axis=1)
+                    best[at], spread[at] = choice, binned.null.spread[columns[:, 0]].mean(axis=1) * binned.null.unit
         # Either part of a mixed bicluster may have no pattern, and that choice is paid for.
         choices = np.log(parts.clip(1))
         in_all = evidence.clip(0).sum(axis=0) - parts * choices

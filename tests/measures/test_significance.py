@@ -175,3 +175,38 @@ def test_a_block_of_large_values_that_spread_widely_is_not_constant(size):
     values[:size, :4] = rng.uniform(20, 480, (size, 4))
     values[:size, 0] = rng.uniform(-16, -7, size) if size == 4 else values[:size, 0]
     assert gbic_cli.measure(values.round(1), [(range(size), range(4))])[0]["coherence"] == "none"
+
+
+@pytest.fixture(scope="module")
+def additive_block():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(60, 8))
+    values[:20, :5] = rng.normal(size=(20, 1)) + rng.normal(size=5) + rng.normal(0, 0.1, (20, 5))
+    return values, [(range(20), range(5)), (range(30, 50), range(5))]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("exponent", [-900, -170, 170, 900])
+def test_the_result_does_not_depend_on_the_unit(additive_block, exponent):
+    values, biclusters = additive_block
+    plain, scaled = (gbic_cli.measure(values * unit, biclusters) for unit in (1, 2.0**exponent))
+    assert [each["coherence"] for each in plain] == ["additive", "none"]
+    for one, other in zip(plain, scaled, strict=True):
+        squares = {name: one[name] * 4.0**exponent if exponent < 900 else None for name in ("variance", "msr")}
+        assert {name: other[name] for name in squares} == squares
+        assert other == pytest.approx(one | squares)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("unit", [1e-50, 1e50])
+def test_columns_in_a_unit_of_their_own_are_no_bicluster(unit):
+    values = np.random.default_rng(0).normal(size=(60, 12)) * np.repeat([unit, 1, 1], 4)
+    (record,) = gbic_cli.measure(values, [(range(20), range(4))])
+    assert (record["coherence"], record["p_value"]) == ("none", 1)
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1e60])
+def test_the_search_does_not_depend_on_the_unit(additive_block, unit):
+    values, biclusters = additive_block
+    found = gbic_cli.mine("coherent", values * unit, coherence="additive", effort=0.05, count=1)
+    assert gbic_cli.score(biclusters[:1], found)["ce_similarity"] > 0.8
