@@ -21,10 +21,14 @@ from gbic_cli.measures.membership import Classes, common_holders, ranges, runs
 MAX_MEAN_DEPTH = 6
 MAX_SETS = 1 << 21  # Of those that begin with one bicluster, over all its crossings. They are in memory together.
 MAX_KEY = (1 << 63) // MAX_SETS  # A set is sorted as one integer, which also holds its position.
+MAX_EXACT = 2**53  # Greater floats are rounded, and terms of opposite signs would leave that error in a smaller sum.
 
 
 def higher_terms(rows: Classes, columns: Classes, crossings: Any, found: int) -> float | None:
-    """Sum the terms of the sets of three or more, or return None if there are too many. Found biclusters come first."""
+    """Sum the terms of the sets of three or more, or return None if they are too many or too great.
+
+    Found biclusters come first.
+    """
     if crossings is not None and not crossings.size:
         return 0.0
     count = rows.holders.shape[1]
@@ -36,7 +40,7 @@ def higher_terms(rows: Classes, columns: Classes, crossings: Any, found: int) ->
     sets = np.bincount(holder[firsts], np.exp2(later[firsts], dtype=np.float64))
     if sets.max() > MAX_SETS:
         return None
-    total = within.sum()
+    terms = [within.sum()]
     # Sets are grown from their first bicluster, which is a found one, for a few such biclusters at a time.
     firsts = np.sort(holder[firsts] * np.int64(len(holder)) + firsts)
     for run in runs(sets, AT_ONCE):
@@ -52,8 +56,8 @@ def higher_terms(rows: Classes, columns: Classes, crossings: Any, found: int) ->
                 kept, key = _repeated(key)
                 at, in_found = at[kept], in_found[kept]
                 cells, coefficients = sizes[at], (-1) ** size * binom(size - 2, np.arange(size + 1) - 1)
-                total += (coefficients.take(in_found) * cells) @ (np.bincount(key, cells)[key] - cells)
-    return float(total)
+                terms.append((coefficients.take(in_found) * cells) @ (np.bincount(key, cells)[key] - cells))
+    return float(sum(terms)) if np.abs(terms).sum() < MAX_EXACT else None
 
 
 def _entries(rows: Classes, columns: Classes, row: Any, column: Any, found: int) -> Iterator[tuple[Any, ...]]:

@@ -117,6 +117,17 @@ def test_csi_by_its_series(seed, monkeypatch):
     assert scored(truth, found, shape)["csi"] == pytest.approx(brute_csi(truth, found, shape), abs=1e-12)
 
 
+def test_csi_of_a_deep_stack_of_huge_biclusters_with_itself_is_exactly_one():
+    size = 100_003
+    huge = [
+        (np.arange(30 + n % 3 * (size // 7), size + 30 - n), np.arange(30, size + 30 - n % 2 * (size // 5)))
+        for n in range(9)
+    ]
+    # The single cells keep the mean depth low enough for the series.
+    solution = huge + 2 * [([row], [column]) for row in range(20) for column in range(8)]
+    assert scored(solution, solution, (size + 30, size + 30))["csi"] == 1
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_csi_under_deep_overlap(seed, monkeypatch):
     monkeypatch.setattr(cover, "MAX_CROSSINGS", 0)
