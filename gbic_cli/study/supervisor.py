@@ -32,6 +32,7 @@ RUSAGE_BYTES = 1 if sys.platform == "darwin" else 1024  # The unit in which the 
 # Memory is sampled less often as a run goes on, because a sample of many processes takes milliseconds.
 FIRST_SAMPLE_SECONDS, SAMPLE_SHARE, MAX_SAMPLE_SECONDS = 0.1, 0.25, 1
 LIMITED_SAMPLE_SECONDS = 0.1  # The longest pause under a memory limit. Few programs gain 500 MB in that time.
+EXIT_SECONDS = 3  # Ample for joblib's workers to exit. What a function still has running after that is ended.
 KILL_WAIT_SECONDS = 5  # A process that outlasts SIGKILL by this much is stuck in the kernel, and is left.
 
 Request = dict[str, Any]
@@ -133,6 +134,8 @@ def _become_algorithm(request: Request, out: int, log: int) -> None:
             os.dup2(source, target)
         *_, module, argument = request["words"]
         status = import_module(module).main(argument)
+        signal.signal(signal.SIGALRM, lambda *_: os._exit(status))
+        signal.alarm(EXIT_SECONDS)
         # Python's own exit is slow. These two steps of it let joblib and others remove their shared memory and files.
         threading._shutdown()  # type: ignore[attr-defined]
         atexit._run_exitfuncs()

@@ -38,6 +38,17 @@ def test_a_worker_that_outlives_the_call_counts_and_is_cleaned_up_after(study, n
     assert 0.08 <= float(done.rows[0]["cpu_seconds"]) < 0.2 and done.logs == ["cleaned\n"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, Python's own exit waits for them")
+def test_a_thread_or_process_that_is_left_running_does_not_hold_up_the_run(study, no_summary):
+    (study.folder / "left.py").write_text(
+        "import multiprocessing, threading, time\ndef find(values, kind):\n"
+        "    start = threading.Thread if kind == 'thread' else multiprocessing.Process\n"
+        "    start(target=time.sleep, args=[99]).start()\n    return []\n"
+    )
+    done = study({"a": {"python": "left:find", "grid": {"kind": ["thread", "process"]}, "timeout": 30}}, "-j2")
+    assert done.column("status") == ["ok", "ok"]
+
+
 def test_a_result_reports_its_own_time(study):
     algorithms = {
         "json": {"command": ["echo", '{"biclusters": [], "seconds": 0.008, "cpu_seconds": 0.007}']},
