@@ -3,6 +3,7 @@
 import contextlib
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,20 +30,26 @@ def _memory(process):
 
 
 def _run(words, interval):
-    start, peak = time.perf_counter(), 0
-    with psutil.Popen([str(word) for word in words], stdout=subprocess.DEVNULL) as process:
-        while interval and process.poll() is None:
-            peak = max(peak, _memory(process))
-            time.sleep(interval)
-        if process.wait():
-            sys.exit(f"failed: {words}")
-    return Timing(time.perf_counter() - start, peak / 1e6)
+    start, samples, ended = time.perf_counter(), [0], threading.Event()
+
+    def sample():
+        while interval and not ended.wait(interval):
+            samples.append(_memory(process))
+
+    with subprocess.Popen([str(word) for word in words], stdout=subprocess.DEVNULL) as started:
+        process = psutil.Process(started.pid)
+        threading.Thread(target=sample, daemon=True).start()  # Polling for the end would round the time up.
+        status, seconds = started.wait(), time.perf_counter() - start
+        ended.set()
+    if status:
+        sys.exit(f"failed: {words}")
+    return Timing(seconds, max(samples) / 1e6)
 
 
 def timed(words, repeats=3, before=lambda: None):
     """The median time of `repeats` undisturbed runs, after one that samples memory. With 0, that one is timed too."""
     before()
-    sampled = _run(words, interval=0.02 if repeats else 0.25)
+    sampled = _run(words, interval=0.02 if repeats else 0.1)
     times = []
     for _ in range(repeats):
         before()
