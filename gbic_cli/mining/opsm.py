@@ -6,7 +6,7 @@ number of its cells that lie between those two ends. Here a gap is stored plus 1
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -69,7 +69,7 @@ class _Search:
         self.as_low, self.as_high = np.where(missing, self.width, ranks), np.where(missing, 0, ranks)
         self.pair_gaps = _pair_gaps(ranks, missing)
         model_bytes = self.width**2 * self.pair_gaps.itemsize + 8 * self.height
-        self._cached_gaps = lru_cache(CACHED_BYTES // max(model_bytes, 1))(self._extension_gaps)
+        self._extension_gaps = lru_cache(CACHED_BYTES // max(model_bytes, 1))(partial(_extension_gaps, self.as_high))
 
     def best_order(self, size: int) -> _Model | None:
         """Return the complete model of this many columns that most rows follow, if two or more do."""
@@ -78,7 +78,7 @@ class _Search:
             self._grown(_Model((low,), (), everyone), high) for low, high in self._best(self.pair_gaps, size, fixed=2)
         ]
         for fixed in range(3, size + 1):
-            chosen = self._best(map(self._cached_gaps, beam), size, fixed)
+            chosen = self._best(map(self._extension_gaps, beam), size, fixed)
             beam = [self._grown(beam[parent], column) for parent, column in chosen]
         return max(beam, key=lambda model: len(model.rows), default=None)
 
@@ -89,16 +89,6 @@ class _Search:
         if high:
             rows = rows[self.as_low[rows, column] < self.as_high[rows, high[-1]]]
         return _Model((*low, column), high, rows) if len(low) == len(high) else _Model(low, (*high, column), rows)
-
-    def _extension_gaps(self, model: _Model) -> Ints:
-        """Count the rows with each gap, for each column as the model's next."""
-        low, high, rows = model.low, model.high, model.rows
-        ranks = self.as_high[rows]
-        bottom, top = ranks[:, low[-1], None], ranks[:, high[-1], None]
-        gaps = (top - ranks if len(low) == len(high) else ranks - bottom) * ((bottom < ranks) & (ranks < top))
-        keys = gaps + np.arange(0, self.width**2, self.width)
-        counts = np.bincount(keys.ravel(), minlength=self.width**2)
-        return counts.reshape(self.width, self.width).astype(self.pair_gaps.dtype)
 
     def _best(self, histograms: Iterable[Ints], size: int, fixed: int) -> list[tuple[int, int]]:
         """Return the parent and the new column of the models with the greatest planted shares.
@@ -156,6 +146,15 @@ def _pair_gaps(ranks: Ranks, missing: Mask) -> Ints:
         counts = np.bincount(highs[high] - lows[low], minlength=2 * width)
         gaps[low, high], gaps[high, low] = counts[width : 2 * width], counts[width:0:-1]
     return gaps
+
+
+def _extension_gaps(as_high: Ranks, model: _Model) -> Ints:
+    """Count the rows with each gap, for each column as the model's next."""
+    (height, width), ranks = as_high.shape, as_high[model.rows]
+    bottom, top = ranks[:, model.low[-1], None], ranks[:, model.high[-1], None]
+    gaps = (top - ranks if len(model.low) == len(model.high) else ranks - bottom) * ((bottom < ranks) & (ranks < top))
+    counts = np.bincount((gaps + np.arange(0, width**2, width)).ravel(), minlength=width**2)
+    return counts.reshape(width, width).astype(np.min_scalar_type(height))
 
 
 def _ranks(values: Floats) -> Ranks:

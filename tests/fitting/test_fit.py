@@ -18,6 +18,7 @@ def quickly(monkeypatch):
     monkeypatch.setattr(candidates, "EFFORT", 0.02)
     monkeypatch.setattr(candidates, "NARROW_EFFORT", 0.02)
     monkeypatch.setattr(search, "MAX_FAILURES", 1)
+    monkeypatch.setattr(search, "STAGES", search.STAGES[:1])
     monkeypatch.setattr(calibration, "MAX_REPLICATES", 1)
     monkeypatch.setattr(structured, "MAX_TRIALS", 1)
     monkeypatch.setattr(candidates, "MAX_BICPAM_CELLS", 0)
