@@ -134,7 +134,8 @@ def test_a_search_of_a_structured_matrix_stops_once_it_has_enough(quickly, monke
     assert "factors" in fitted.spec["dataset"]["numeric"]["background"]
 
 
-def test_a_null_dataset(gbic, tmp_path):
+def test_a_null_dataset(gbic, tmp_path, monkeypatch):
+    monkeypatch.setattr(comparison, "MAX_CLASSIFIED", 1)
     np.save(tmp_path / "null.npy", np.random.RandomState(0).normal(size=(60, 8)))
     run = gbic("fit", tmp_path / "null.npy", "-o", tmp_path / "null.yaml", "-j", 2)
     assert "No significant bicluster was found" in run.out

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import norm
 
 import gbic_cli
-from gbic_cli.fitting import calibration
+from gbic_cli.fitting import calibration, comparison
 from gbic_cli.fitting.resemblance import classifier_auc, structure_of
 
 ROWS, COLUMNS = 300, 40
@@ -14,6 +14,7 @@ ROWS, COLUMNS = 300, 40
 @pytest.fixture(autouse=True)
 def few_replicates(monkeypatch):
     monkeypatch.setattr(calibration, "MAX_REPLICATES", 4)
+    monkeypatch.setattr(comparison, "MAX_CLASSIFIED", 1)
 
 
 def structure(values):
