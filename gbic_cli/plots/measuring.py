@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gbic_cli.measures.summary import assess, internal_measures
+from gbic_cli.measures.summary import INTERNAL_MEASURES, assess, internal_measures
 from gbic_cli.model.bicluster import Bicluster
 from gbic_cli.model.matrix import Matrix
 from gbic_cli.model.types import Floats
@@ -31,9 +31,12 @@ RESIDUE_ERROR = 1e-14  # Of the largest value. Floats leave about a hundredth of
 EXACT_SCALED_RESIDUE = 1e-24  # The square of a relative error that division by small means has enlarged.
 
 
-def measure_in_matrix(view: MatrixView, biclusters: Sequence[Bicluster]) -> list[dict[str, Any]]:
-    """Compute each bicluster's measures. Significance needs the whole matrix, so a streamed one gets none."""
-    if view.whole:
+def measure_in_matrix(view: MatrixView, biclusters: Sequence[Bicluster], only: str = "") -> list[dict[str, Any]]:
+    """Compute each bicluster's measures.
+
+    Significance needs the whole matrix, so a streamed one gets none. It is also left out if `only` another is wanted.
+    """
+    if view.whole and only not in INTERNAL_MEASURES:
         values, numeric = view.whole.values, ~view.symbolic
         return [
             _rounded(measures, values[bicluster.index][:, numeric[bicluster.columns]])

@@ -49,7 +49,7 @@ def draw_integrated(plot: Plot) -> None:
     if size == "enrichment":
         values = np.array([term["ratio"] if term else None for term in terms], float)
     else:
-        values = np.array([each[size] for each in measure_in_matrix(plot.view, biclusters)], float)
+        values = np.array([each[size] for each in measure_in_matrix(plot.view, biclusters, only=size)], float)
     ends = np.nanmin(values, initial=np.inf), np.nanmax(values, initial=-np.inf)
     areas = np.interp(values, ends, [MIN_RADIUS**2, 1]) if ends[0] < ends[1] else np.ones(len(values))
     links = strongest_links(weights, LINKS_PER_DISC)

@@ -83,7 +83,7 @@ def colour_by(plot: Plot, biclusters: Sequence[Bicluster], measures: Sequence[di
     """Return the measure that colours the biclusters. Their `measures` are computed unless they are given."""
     default = "mismatch" if plot.view.symbolic.all() else "ve"
     key = choice(plot.options.colour or default, [key for key in MEASURE_TITLES if key != "coherence"], "measure")
-    measures = measures or measure_in_matrix(plot.view, biclusters)
+    measures = measures or measure_in_matrix(plot.view, biclusters, only=key)
     if key not in measures[0]:
         raise InputError(f"--colour {key} needs the whole matrix, and this one is too large to hold. Choose another")
     return maps.ColourBy(MEASURE_TITLES[key], np.array([each[key] for each in measures], float))
