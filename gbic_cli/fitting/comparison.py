@@ -1,5 +1,6 @@
 """Comparing a real matrix and its biclusters with the replicates of their imitation."""
 
+import statistics
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from math import sqrt
@@ -121,7 +122,8 @@ def _worth_a_line(figure: Statistic) -> bool:
 
 def _statistic(real: _Measured, made: list[_Measured]) -> Statistic:
     values = np.array([each.value for each in made])
-    spread = float(np.nanstd(values, ddof=1)) if np.isfinite(values).sum() > 1 else np.nan
+    known = values[np.isfinite(values)]
+    spread = statistics.stdev(known.tolist()) if len(known) > 1 else np.nan  # NumPy's is not 0 for equal values.
     figures = real.name, float(real.value), mean_of(values), spread, float(real.tolerance)
     if real.sample is None:
         return Statistic(*figures)

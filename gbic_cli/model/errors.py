@@ -56,7 +56,10 @@ def bad_paths_refused() -> Iterator[None]:
 
 def require_extra(module: str, extra: str, purpose: str) -> None:
     if find_spec(module) is None:
-        raise InputError(f'{purpose} needs the "{extra}" extra. In gbic\'s folder, run: pip install ".[{extra}]"')
+        raise InputError(
+            f'{purpose} needs the "{extra}" extra. Install gbic again with [{extra}] after its folder or its wheel, '
+            f'as in: pip install ".[{extra}]"'
+        )
 
 
 class Infeasible(Exception):

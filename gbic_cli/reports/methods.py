@@ -210,8 +210,9 @@ class Methods:
             where = ", over all datasets and at each setting," if overview.varying_axes(self.results) else ""
             yield (
                 f"Pairs of algorithms were compared{where} by paired t-tests over the {unit}s, with a floor under the "
-                f"variance and with Bonferroni's correction to a family-wise error rate of {ALPHA:.0%}. Mean ranks are "
-                f"drawn as a critical-difference diagram{self._cite(RANK_DIAGRAM)}, whose bars follow these tests."
+                f"variance and with Bonferroni's correction to a family-wise error rate of {ALPHA:.0%}. Where mean "
+                f"ranks are drawn as a critical-difference diagram{self._cite(RANK_DIAGRAM)}, its bars follow these "
+                "tests."
             )
 
 

@@ -17,7 +17,7 @@ from gbic_cli.plots.names import short_label
 from gbic_cli.plots.web.view_page import offer_page
 
 # Across the chart, in lines of text: where the captions end, and where each side's bars start.
-FRAME = {"captions": 11.5, "bars": (21, 42), "bar": 0.8, "width": 52}
+FRAME: dict[str, Any] = {"captions": 11.5, "bars": (21, 42), "bar": 0.8, "width": 52}
 LINES_PER_INCH, NAME_LETTERS = 7.2, 16
 HINT = "Click a group or one of its bars to open it. Point at a bar to follow its ribbons."
 
