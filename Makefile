@@ -3,7 +3,7 @@ VENV ?= .venv
 OUT ?= out
 BIN = $(VENV)/bin
 
-.PHONY: help install baselines check-baselines locks check-locks demo test test-slow lint bench gallery field reference
+.PHONY: help install baselines check-baselines locks check-locks demo test lint bench gallery field reference
 .DEFAULT_GOAL := help
 .SECONDARY:
 
@@ -31,10 +31,7 @@ demo: $(BIN)/gbic ## Compare three built-in algorithms, and write a report
 	$(BIN)/gbic run studies/demo -o $(OUT)
 
 test: $(VENV)/with-test ## Run the tests
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal --quiet -m "not slow"
-
-test-slow: $(VENV)/with-test ## Run the manual's examples and the long simulations
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal --quiet -m slow
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal --quiet
 
 lint: $(VENV)/with-test $(VENV)/with-lint ## Check style, types and the layers
 	$(BIN)/ruff check .

@@ -77,7 +77,6 @@ def without_times(text):
     return re.sub(r"(?m)^.* seconds\n(.+\n)*", lambda table: re.sub(r" +\S+\n", "\n", table[0]), text)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if any(kind in RUNNERS for kind, _ in blocks(page))], ids=lambda page: page.name
 )
@@ -102,7 +101,8 @@ def test_the_links_lead_somewhere(page):
         return FENCE.sub("", path.read_text("utf-8"))
 
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
-        assert (target := page.parent / (name or page.name)).exists()
+        target = page.parent / (name or page.name)
+        assert target.exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", prose(target))
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]

@@ -35,7 +35,6 @@ def test_a_spec_is_delivered_exactly_or_refused_at_validation(pytestconfig):
     assert sum(outcomes) > len(outcomes) / 2, "refusing most specs would pass the test too cheaply"
 
 
-@pytest.mark.slow
 def test_a_spec_on_a_file_is_delivered_or_refused_at_validation(pytestconfig, tmp_path_factory, monkeypatch):
     outcomes = []
 
@@ -109,7 +108,6 @@ def test_a_spec_with_any_value_anywhere_never_crashes(pytestconfig):
     check()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["baseline", "illustrative", "domain/fmri", "studies/overlap", "studies/quality"])
 def test_the_small_shipped_specs_deliver(name):
     for source in find_sources(name):

@@ -149,7 +149,6 @@ def assert_disjoint(dataset):
     assert (dataset.rows_.T.astype(int) @ dataset.columns_).max() == 1
 
 
-@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     st.integers(40, 300),

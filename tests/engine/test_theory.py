@@ -149,7 +149,6 @@ def test_sizes_follow_their_distributions():
     assert fits([len(each.columns) for each in planted], np.arange(1, 12) - 0.5, stats.norm(2, 1.5).cdf)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("count", "planted", "overlap"),
     [

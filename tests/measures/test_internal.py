@@ -94,7 +94,6 @@ def test_mismatch_counts_the_cells_that_break_the_pattern():
     assert measured(rising[:, ::-1], True)["mismatch"] == pytest.approx(1 / 300)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "count", "mean_ve"),
     [

@@ -37,7 +37,6 @@ def test_it_recovers_noisy_biclusters(pattern):
     assert similarity(planted(pattern), "constant" if "constant" in pattern else pattern) >= 0.85
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "base", "sections"),
     [

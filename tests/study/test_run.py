@@ -300,7 +300,6 @@ def test_faults_are_told_with_their_line_before_anything_is_written(study, entry
     assert not Path("out").exists()
 
 
-@pytest.mark.slow
 def test_the_demo_writes_its_report(gbic, tmp_path):
     done = gbic("run", "studies/demo", "-o", tmp_path, "--only=replicate=0", "--only=quality.noise.biclusters=0", "-j1")
     assert done.status == 0

@@ -16,7 +16,6 @@ SHIPPED = sorted({path.relative_to(SPECS).with_suffix("").as_posix() for path in
 HETEROGENEOUS = {"numeric": {}, "symbolic": {"alphabet": ["low", "NA", "rather high", 'a"', "]],", "\\"]}}
 
 
-@pytest.mark.slow
 @settings(max_examples=200)
 @given(specs(scale=3))
 def test_any_dataset_is_sound(spec):
@@ -28,7 +27,6 @@ def test_any_dataset_is_sound(spec):
         assert faults(made) == []
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", SHIPPED)
 def test_shipped_specs_are_sound(gbic, tmp_path, name):
     assert gbic("generate", name, "-o", tmp_path, "-j", 1, "--only", "replicate=0").status == 0
