@@ -93,6 +93,12 @@ def row_bands():
     return lines, furby.overlaps(BICLUSTERS)[0], *furby.boxes(BICLUSTERS)
 
 
+def test_the_details_keep_their_width_when_they_need_a_scroll_bar(chromium, draw):
+    chromium.open(draw("furby"))
+    before = chromium.js("return detail.clientWidth")
+    assert chromium.js("enlarged.hidden = false; enlarged.style.height = '300vh'; return detail.clientWidth") == before
+
+
 def test_furby_thresholds_choose_the_members_and_the_bands(browser, draw):
     browser.open(draw("furby"))
     assert browser.texts(".band.row title") == [f"{AWKWARD} and B share 2 rows"]
