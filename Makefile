@@ -40,7 +40,7 @@ lint: $(VENV)/with-test $(VENV)/with-lint ## Check style, types and the layers
 	$(BIN)/lint-imports
 
 BENCHMARKS ?= generating verifying reading naming scoring ceiling running mining rivals drawing features fitting
-bench: $(VENV)/with-bench ## Time everything beside its peers (needs Java, 10 GB of disk and 20 minutes)
+bench: $(VENV)/with-bench ## Time everything beside its peers (needs Java, 10 GB of disk and 40 minutes)
 	@$(BIN)/python -m compileall -q gbic_cli
 	@set -e; for topic in $(BENCHMARKS); do $(BIN)/python benchmarks/$$topic.py; done
 
