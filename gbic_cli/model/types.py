@@ -26,9 +26,10 @@ def distinct(numbers: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([ascending[:1], ascending[1:][ascending[1:] != ascending[:-1]]])
 
 
-def keep_freed_memory() -> None:
+def keep_freed_memory(up_to: int = 30 * 2**20) -> None:
     """Make the allocator reuse freed memory, ahead of work that makes and frees many arrays of a few megabytes.
 
-    Once glibc has freed one large block, it reuses smaller ones and stops asking the kernel for fresh pages.
+    Once glibc has freed one large block, it reuses smaller ones and stops asking the kernel for fresh pages. `up_to` is
+    that block's size in bytes. The default is just under 32 MiB, the largest that has this effect.
     """
-    np.empty(30 * 2**20, np.uint8)  # Just under 32 MiB, the largest block that has this effect.
+    np.empty(up_to, np.uint8)

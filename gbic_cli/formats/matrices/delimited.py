@@ -27,7 +27,7 @@ from gbic_cli.formats.matrices.source import (
 from gbic_cli.formats.text import SMALL_CHUNKS, folded
 from gbic_cli.model.errors import InputError
 from gbic_cli.model.text import quoted
-from gbic_cli.model.types import Floats, Ints
+from gbic_cli.model.types import Floats, Ints, keep_freed_memory
 from gbic_cli.runtime.workers import available_cores
 
 # A column with more different words than this holds free text. Alphabets in this field have tens of symbols.
@@ -85,8 +85,7 @@ class Table:
         yield from map(block, islice(chunks, SMALL_CHUNKS))  # A small table is read sooner than threads start.
         if (following := next(chunks, None)) is None:
             return
-        # Once glibc has freed a block this large, it keeps a chunk's memory for the next, and claims no fresh pages.
-        np.empty(_WORKING_BYTES, np.uint8)
+        keep_freed_memory(_WORKING_BYTES)
         threads, waiting = min(available_cores(), _MAX_THREADS), deque[Future[Block]]()
         with ThreadPoolExecutor(threads) as pool:
             for rows in chain([following], chunks):
