@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from gbic_cli.mining import bitsets
+from gbic_cli.mining.filtering import overlaps_too_much
 from gbic_cli.mining.limits import SizeLimit
 from gbic_cli.mining.preprocessing import discrete_columns, numeric_values
 from gbic_cli.mining.selection import log_binomial_tail
@@ -141,7 +142,7 @@ class _Kept:
         own, widths = int(bitsets.sizes(rows)[0]) * (stop - start), np.minimum(stops, stop) - np.maximum(starts, start)
         near = np.flatnonzero(widths > 0)
         shared = bitsets.sizes(self._rows[near] & rows) * widths[near]
-        if (shared > overlap * (cells[near] + own - shared)).any():
+        if overlaps_too_much(shared, cells[near] + own - shared, overlap).any():
             return False
         self._rows, self._spans = np.vstack([self._rows, rows]), np.c_[self._spans, [start, stop, own]]
         return True

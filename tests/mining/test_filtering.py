@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import gbic_cli
 from gbic_cli import InputError
-from gbic_cli.mining import bitsets, filtering
+from gbic_cli.mining import bitsets, ccc, filtering
 from gbic_cli.mining.selection import dissimilar
 
 DATA = pd.DataFrame(np.zeros((6, 5)), ["TP53", "=1+1", 'a "b", c', "é", "E", "F"], list("vwxyz"))
@@ -42,6 +42,13 @@ def test_bimax_and_filter_agree_at_the_limit(overlap, count):
         bitsets.pack(np.array([np.isin(range(71), each) for each in axis])) for axis in zip(*blocks, strict=True)
     )
     assert len(list(dissimilar(rows, columns, overlap))) == count
+
+
+@pytest.mark.parametrize(("overlap", "admitted"), [(0.58, True), (0.57, False)])
+def test_ccc_keeps_a_bicluster_at_the_limit(overlap, admitted):
+    kept, (whole, part) = ccc._Kept(50), (bitsets.pack(np.arange(50)[None] < height) for height in (50, 29))
+    assert kept.admit(whole, 0, 1, overlap)
+    assert kept.admit(part, 0, 1, overlap) == admitted
 
 
 @pytest.mark.parametrize(("overlap", "count"), [(0.3, 1), (0.4, 2)])
